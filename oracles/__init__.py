@@ -1,0 +1,1 @@
+"""A molecule in, numbers out."""

@@ -1,0 +1,1 @@
+"""Closed-shell GGA with Coulomb fitting, on PySCF's integrals, grids and functionals, arranged for speed."""

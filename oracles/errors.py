@@ -1,0 +1,9 @@
+"""A set-up that can never work differs from a calculation that did not."""
+
+
+class SetupError(Exception):
+    """The user's input is wrong. The message names the place and the mend."""
+
+
+class CalculationError(Exception):
+    """The chemistry failed for one molecule. The message becomes the recorded reason."""

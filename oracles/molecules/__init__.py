@@ -1,0 +1,1 @@
+"""Ligands, complexes, their symmetry and their 3D structures."""

@@ -1,0 +1,89 @@
+"""A monodentate ligand: a SMILES whose donor atom has atom map 1."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from rdkit import Chem, rdBase
+
+from oracles.errors import SetupError
+
+MAX_SMILES_LENGTH = 2000
+
+
+@dataclass(frozen=True)
+class Ligand:
+    """Two ligands are equal when their structures are, whatever their names and however they were written."""
+
+    name: str = field(compare=False)
+    smiles: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "smiles", _canonical(self.name, self.smiles))
+
+    @cached_property
+    def molecule(self) -> Chem.Mol:
+        """With all its hydrogens. Shared: copy it before changing it."""
+        return Chem.AddHs(_parse(self.smiles))
+
+    @cached_property
+    def donor(self) -> int:
+        return next(atom.GetIdx() for atom in self.molecule.GetAtoms() if atom.GetAtomMapNum())
+
+    @cached_property
+    def numbers(self) -> tuple[int, ...]:
+        return tuple(atom.GetAtomicNum() for atom in self.molecule.GetAtoms())
+
+    @cached_property
+    def bonds(self) -> tuple[tuple[int, int], ...]:
+        return tuple((bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) for bond in self.molecule.GetBonds())
+
+    @cached_property
+    def charge(self) -> int:
+        return Chem.GetFormalCharge(self.molecule)
+
+    @property
+    def binds_end_on(self) -> bool:
+        """Whether the donor is the end of a linear unit, as in CO, isocyanides, nitriles and NCS."""
+        neighbours = self.molecule.GetAtomWithIdx(self.donor).GetNeighbors()
+        if len(neighbours) != 1:
+            return False
+        bond = self.molecule.GetBondBetweenAtoms(self.donor, neighbours[0].GetIdx())
+        linear = neighbours[0].GetHybridization() == Chem.HybridizationType.SP
+        return bond.GetBondTypeAsDouble() == 3 or (linear and bond.GetBondTypeAsDouble() == 2)
+
+    def __getstate__(self) -> dict[str, str]:
+        return {"name": self.name, "smiles": self.smiles}
+
+
+def _parse(smiles: str, sanitize: bool = True) -> Chem.Mol | None:
+    options = Chem.SmilesParserParams()
+    options.removeHs = False  # the donor may be one
+    options.parseName = False  # or "C O" would be methane, named O
+    options.sanitize = sanitize
+    with rdBase.BlockLogs():
+        return Chem.MolFromSmiles(smiles, options)
+
+
+def _canonical(name: str, smiles: str) -> str:
+    if len(smiles) > MAX_SMILES_LENGTH:
+        raise SetupError(f"ligand {name!r}: its SMILES is over the limit of {MAX_SMILES_LENGTH} characters")
+    where = f"ligand {name!r}: the SMILES {smiles!r}"
+    molecule = _parse(smiles.strip()) if smiles.isascii() else None
+    if molecule is None or not molecule.GetNumAtoms():
+        raw = _parse(smiles.strip(), sanitize=False)
+        with rdBase.BlockLogs():
+            problems = Chem.DetectChemistryProblems(raw) if raw else []
+        cause = problems[0].Message() if problems else "check its brackets, ring numbers and element symbols"
+        raise SetupError(f"{where} is not valid: {cause}")
+    marks = [atom.GetAtomMapNum() for atom in molecule.GetAtoms() if atom.GetAtomMapNum()]
+    if 1 not in marks:
+        raise SetupError(f"{where} has no donor mark; give the atom that binds atom map 1, as in C[P:1](C)C")
+    if len(marks) > 1:
+        raise SetupError(f"{where} marks {len(marks)} donor atoms; a ligand binds through one, marked :1")
+    if len(Chem.GetMolFrags(molecule)) > 1:
+        raise SetupError(f"{where} is more than one molecule; leave out counter-ions and solvent")
+    if any(atom.GetAtomicNum() == 0 for atom in molecule.GetAtoms()):
+        raise SetupError(f"{where} has a wildcard atom; write the ligand alone, and mark its donor with :1")
+    keep_donor = Chem.RemoveHsParameters()
+    keep_donor.removeMapped = keep_donor.showWarnings = False
+    return Chem.MolToSmiles(Chem.RemoveHs(molecule, keep_donor))
