@@ -31,7 +31,7 @@ class Level:
         level = cls(*match.groups())
         try:
             dft.libxc.parse_xc(level.functional)
-            extra_dispersion = dft.RKS(gto.Mole(), level.functional).do_disp()
+            extra_dispersion = dft.RKS(gto.M(verbose=0), level.functional).do_disp()
         except (KeyError, ValueError, NotImplementedError) as error:
             raise SetupError(f"level {text!r}: PySCF has no functional {level.functional!r}") from error
         if extra_dispersion:

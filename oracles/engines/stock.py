@@ -3,6 +3,7 @@
 from pyscf import dft
 
 from oracles.engines import Species
+from oracles.engines.grid import fine_grid
 from oracles.engines.level import Level
 from oracles.errors import CalculationError
 from oracles.units import Array
@@ -19,7 +20,7 @@ class StockScf:
         molecule = self.level.molecule(self.species, positions)
         molecule.max_memory = self.memory_mb
         scf = dft.KS(molecule, self.level.functional).density_fit(self.level.auxiliary_basis)
-        scf.grids.level = self.level.grid_level
+        scf.grids = fine_grid(molecule, self.level.grid_level)
         scf.chkfile = None
         scf.max_cycle = self.max_cycles
         scf.conv_tol_grad = 1e-5

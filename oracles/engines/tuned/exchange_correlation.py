@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 from pyscf import dft, gto
 from scipy.spatial.distance import cdist
@@ -12,7 +13,7 @@ from oracles.engines.tuned.electrostatics import per_atom
 from oracles.units import Array
 
 BLOCK = 448  # points; a multiple of the 56 that PySCF evaluates at a time
-NEGLIGIBLE = 1e-6  # a function's value times the root of the point's weight
+NEGLIGIBLE = 1e-5  # a function's value times the root of the point's weight
 SECOND = ((4, 5, 6), (5, 7, 8), (6, 8, 9))  # where PySCF puts xx, xy, xz; yx, ...
 
 
@@ -21,18 +22,13 @@ class Block:
     points: slice
     shells: NDArray
     functions: NDArray
-    entries: NDArray  # of the flattened density matrix
     values: NDArray | None  # (value and three derivatives, functions, points)
 
 
 class ExchangeCorrelation:
-    def __init__(self, molecule: gto.Mole, functional: str, grid_level: int, arena: Arena) -> None:
+    def __init__(self, molecule: gto.Mole, functional: str, grid: dft.Grids, arena: Arena) -> None:
         self._molecule, self._functional = molecule, functional
-        grid = dft.Grids(molecule)
-        grid.level = grid_level
-        grid.build(sort_grids=False)
-        used = np.flatnonzero(abs(grid.weights) > 1e-13)
-        groups = _compact_groups(grid.coords, used)
+        groups = _compact_groups(grid.coords, np.arange(len(grid.weights)))
         order = np.concatenate(groups)
         self._points, self._weights = grid.coords[order], grid.weights[order]
         self._part = molecule.copy(deep=False)
@@ -48,35 +44,32 @@ class ExchangeCorrelation:
             values = arena.take((4, len(functions), len(group)), np.float32)
             if values is not None:
                 values[:] = self._evaluate(points, shells, 1)
-            entries = (functions[:, None] * molecule.nao + functions).astype(np.int32)
-            self._blocks.append(Block(points, shells, functions, entries, values))
+            self._blocks.append(Block(points, shells, functions, values))
         self._potential = np.zeros((4, len(order)), np.float32)
 
     def __call__(self, density: Array) -> tuple[float, Array]:
         """Energy and potential matrix."""
-        single = density.astype(np.float32).ravel()
         rho = np.empty((4, len(self._weights)))
         for block in self._blocks:
             values = self._values(block)
-            rho[:, block.points] = np.einsum("xfp,fp->xp", values, single.take(block.entries) @ values[0])
+            rho[:, block.points] = np.einsum("xfp,fp->xp", values, _gather(density, block.functions) @ values[0])
         rho[1:] *= 2
         energies, potential = dft.numint.NumInt().eval_xc_eff(self._functional, rho, deriv=1, xctype="GGA")[:2]
         self._potential = (potential * self._weights).astype(np.float32)
         half = self._potential * np.array([[0.5], [1], [1], [1]], np.float32)
-        matrix = np.zeros(density.size)
+        matrix = np.zeros_like(density)
         for block in self._blocks:
             values = self._values(block)
-            matrix[block.entries] += values[0] @ np.einsum("xfp,xp->fp", values, half[:, block.points]).T
-        matrix = matrix.reshape(density.shape)
+            part = values[0] @ np.einsum("xfp,xp->fp", values, half[:, block.points]).T
+            _scatter(matrix, block.functions, part)
         return float(energies @ (rho[0] * self._weights)), matrix + matrix.T
 
     def gradient(self, density: Array) -> Array:
         """For the density of the last call, with the grid held fixed, as PySCF's default has it."""
-        single = density.astype(np.float32).ravel()
         on_functions = np.zeros((len(density), 3))
         for block in self._blocks:
             values = self._evaluate(block.points, block.shells, 2).astype(np.float32)
-            potential, local = self._potential[:, block.points], single.take(block.entries)
+            potential, local = self._potential[:, block.points], _gather(density, block.functions)
             weighted = local @ np.einsum("xfp,xp->fp", values[:4], potential)
             first = np.einsum("xfp,fp->fx", values[1:4], weighted)
             pulled = (local @ values[0]) * potential[1:, None]
@@ -95,6 +88,22 @@ class ExchangeCorrelation:
         values = values.transpose(0, 2, 1)
         values += 1e-15  # products of smaller values are subnormal in float32, and very slow
         return values
+
+
+@njit(cache=True)
+def _gather(matrix: Array, functions: NDArray) -> NDArray:
+    part = np.empty((len(functions), len(functions)), np.float32)
+    for i, row in enumerate(functions):
+        for j, column in enumerate(functions):
+            part[i, j] = matrix[row, column]
+    return part
+
+
+@njit(cache=True)
+def _scatter(matrix: Array, functions: NDArray, part: NDArray) -> None:
+    for i, row in enumerate(functions):
+        for j, column in enumerate(functions):
+            matrix[row, column] += part[i, j]
 
 
 class _Reach:

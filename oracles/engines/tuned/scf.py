@@ -8,6 +8,7 @@ from pyscf import df, dft, gto, scf
 from pyscf.grad.rhf import grad_nuc
 
 from oracles.engines import Species
+from oracles.engines.grid import coarse_grid, fine_grid
 from oracles.engines.level import Level
 from oracles.engines.tuned.arena import Arena
 from oracles.engines.tuned.core_potential import CorePotential, is_compact
@@ -19,7 +20,8 @@ from oracles.units import Array
 
 log = logging.getLogger(__name__)
 
-TOLERANCE = 3e-5  # norm of the orbital gradient
+TOLERANCE = 1e-4  # norm of the orbital gradient
+FIRST_GOAL = 3e-3
 OVERHEAD_MB = 500  # libraries and matrices, which share the allowance with stored integrals
 DIIS_SPACE = 12
 
@@ -31,6 +33,7 @@ class TunedScf:
         self.level, self.species, self.max_cycles = level, species, max_cycles
         self._arena = Arena(memory_mb - OVERHEAD_MB)
         self._occupied: Array | None = None  # in the symmetrically orthogonalised basis
+        self._refinement: Array | float = 0.0
 
     @staticmethod
     def applies(level: Level, species: Species) -> bool:
@@ -47,7 +50,9 @@ class TunedScf:
         self._arena.used = 0
         # Integrals cost more to recompute than grid values, so they get the memory first.
         coulomb = Coulomb(molecule, auxiliary, self._arena)
-        exchange = ExchangeCorrelation(molecule, self.level.functional, self.level.grid_level, self._arena)
+        functional = self.level.functional
+        rough = ExchangeCorrelation(molecule, functional, coarse_grid(molecule), self._arena)
+        exchange = ExchangeCorrelation(molecule, functional, fine_grid(molecule, self.level.grid_level), self._arena)
         cores = CorePotential(molecule)
         one_electron = molecule.intor_symmetric("int1e_kin") + molecule.intor_symmetric("int1e_nuc")
         one_electron += cores.matrix()
@@ -58,27 +63,32 @@ class TunedScf:
         occupied, self._occupied = self._occupied, None
         if occupied is None:
             atomic = scf.hf.init_guess_by_minao(molecule)
-            occupied = _lowest(basis @ (one_electron + coulomb(atomic)[1] + exchange(atomic)[1]) @ basis, pairs)
-        focks: list[Array] = []
+            occupied = _lowest(basis @ (one_electron + coulomb(atomic)[1] + rough(atomic)[1]) @ basis, pairs)
+        # Most cycles use the rough grid, plus what the fine one last added to it.
+        history: list[tuple[Array, Array]] = []
         errors: list[Array] = []
+        goal = FIRST_GOAL
         for cycle in range(1, self.max_cycles + 1):
             orbitals = basis @ occupied
             density = 2 * orbitals @ orbitals.T
             repulsion, coulomb_matrix, fit = coulomb(density)
-            exchange_energy, exchange_matrix = exchange(density)
-            fock = basis @ (one_electron + coulomb_matrix + exchange_matrix) @ basis
-            commutator = fock @ occupied @ occupied.T
-            error = (commutator - commutator.T).ravel()
-            residual = float(np.linalg.norm(error))
-            if residual < TOLERANCE:
-                log.debug("SCF converged in %d cycles", cycle)
-                break
-            focks, errors = [*focks[1 - DIIS_SPACE :], fock], [*errors[1 - DIIS_SPACE :], error]
+            rough_matrix = rough(density)[1]
+            history = [*history[1 - DIIS_SPACE :], (basis @ (one_electron + coulomb_matrix + rough_matrix) @ basis, occupied)]
+            errors = [*errors[1 - DIIS_SPACE :], _commutator(history[-1][0] + self._refinement, occupied)]
+            if np.linalg.norm(errors[-1]) < goal:
+                exchange_energy, exchange_matrix = exchange(density)
+                self._refinement = basis @ (exchange_matrix - rough_matrix) @ basis
+                errors = [_commutator(fock + self._refinement, each) for fock, each in history]
+                log.debug("cycle %d: orbital gradient %.1e", cycle, np.linalg.norm(errors[-1]))
+                if np.linalg.norm(errors[-1]) < TOLERANCE:
+                    break
+                goal = TOLERANCE * 0.7
             # Far from convergence, lowering the occupied levels keeps charge from sloshing.
-            shift = min(0.3, 0.5 * residual)
-            occupied = _lowest(_extrapolate(focks, errors) - shift * occupied @ occupied.T, pairs)
+            shift = min(0.3, 0.5 * float(np.linalg.norm(errors[-1]))) * occupied @ occupied.T
+            occupied = _lowest(_extrapolate([fock for fock, _ in history], errors) + self._refinement - shift, pairs)
         else:
             raise CalculationError("the SCF did not converge")
+        fock = history[-1][0] + self._refinement
         self._occupied = occupied
 
         energy = np.vdot(one_electron, density) + repulsion + exchange_energy + molecule.energy_nuc()
@@ -88,6 +98,11 @@ class TunedScf:
         gradient = grad_nuc(molecule) + per_atom(molecule, 2 * on_functions.T)
         gradient += electrostatic_gradient(molecule, auxiliary, density, fit)
         return float(energy), gradient + cores.gradient(density) + exchange.gradient(density)
+
+
+def _commutator(fock: Array, occupied: Array) -> Array:
+    product = fock @ occupied @ occupied.T
+    return (product - product.T).ravel()
 
 
 def _lowest(fock: Array, count: int) -> Array:

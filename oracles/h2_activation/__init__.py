@@ -1,0 +1,1 @@
+"""The barrier to oxidative addition of H2 at a square-planar complex."""

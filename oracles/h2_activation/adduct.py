@@ -1,0 +1,103 @@
+"""A square-planar complex with H2 above it: its coordinates, start structures and checks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from ase.data import covalent_radii
+
+from oracles.engines import Species
+from oracles.errors import CalculationError
+from oracles.molecules.assembly import assemble
+from oracles.molecules.complex import Complex
+from oracles.molecules.integrity import check_bonds, check_isomer
+from oracles.searches.internals import Bend, Distances, Restraint
+from oracles.searches.search import WrongPointError
+from oracles.units import ANGSTROM, Array
+
+TILT = np.radians(14)  # of each ligand that bends away
+CLEAVAGE = (0.77 * ANGSTROM, 1.45 * ANGSTROM)  # H-H distances between free H2 and a dihydride
+
+
+@dataclass(frozen=True)
+class Adduct:
+    """The complex's atoms and then H2, which lies in the plane of the metal and the two `bent` sites."""
+
+    complex: Complex
+    bent: tuple[int, int]
+
+    @classmethod
+    def of(cls, complex_: Complex) -> "list[Adduct]":
+        """H2 adds along the axis of the anions and end-on acceptors. Where that is a tie, along either."""
+        ranks = [(ligand.charge < 0) + 1.5 * ligand.binds_end_on for ligand in complex_.ligands]
+        pairs = {pair: ranks[pair[0]] + ranks[pair[1]] for pair in [(0, 2), (1, 3)]}
+        distinct = {frozenset(complex_.ligands[site] for site in pair): pair for pair in pairs}
+        return [cls(complex_, pair) for pair in distinct.values() if pairs[pair] == max(pairs.values())]
+
+    @cached_property
+    def species(self) -> Species:
+        return Species((*self.complex.species.numbers, 1, 1), self.complex.charge, self.complex.multiplicity)
+
+    @property
+    def hydrogens(self) -> tuple[int, int]:
+        return len(self.species.numbers) - 2, len(self.species.numbers) - 1
+
+    @property
+    def bonds(self) -> list[tuple[int, int]]:
+        return [*self.complex.bonds, self.hydrogens, *((0, atom) for atom in self.hydrogens)]
+
+    @property
+    def d_hh(self) -> Distances:
+        return Distances([(*self.hydrogens, 1.0)])
+
+    @property
+    def reaction(self) -> Distances:
+        """Grows from separated H2 to the dihydride: H-H minus the mean metal-H distance."""
+        return Distances([(*self.hydrogens, 1.0), *((0, atom, -0.5) for atom in self.hydrogens)])
+
+    @property
+    def twist(self) -> Distances:
+        """Zero while H2 lies across the axis that stays straight."""
+        (first, second), (one, other) = self.hydrogens, (self.complex.donors[1 - site] for site in self.bent)
+        return Distances([(first, one, 0.25), (first, other, -0.25), (second, one, -0.25), (second, other, 0.25)])
+
+    def held_at(self, d_hh: float) -> list[Restraint]:
+        """Restraints that hold H2 where a transition state with this H-H distance, in bohr, has it."""
+        to_metal = [Restraint(Distances([(0, atom, 1.0)]), self._metal_distance(d_hh)) for atom in self.hydrogens]
+        return [Restraint(self.d_hh, d_hh), *to_metal, Restraint(self.twist, 0), *self.frame(TILT)]
+
+    def frame(self, tilt: float) -> list[Restraint]:
+        """Soft restraints on both axes: until it is corrected, xTB folds a square plane far too readily."""
+        donors = self.complex.donors
+        return [
+            Restraint(Bend((donors[i], donors[j])), 2 * np.sin(tilt) * ((i, j) == self.bent), 0.1)
+            for i, j in [(0, 2), (1, 3)]
+        ]
+
+    def start(self, d_hh: float, random: np.random.Generator | None) -> Array:
+        directions = self.complex.geometry.directions
+        along = directions[self.bent[0]] * d_hh / 2
+        height = np.array([0, 0, np.sqrt(self._metal_distance(d_hh) ** 2 - d_hh**2 / 4)])
+        directions[list(self.bent)] = directions[list(self.bent)] * np.cos(TILT) - [0, 0, np.sin(TILT)]
+        return assemble(self.complex, random, directions, [(1, height + along), (1, height - along)])
+
+    def check(self, positions: Array) -> None:
+        """For the adduct, or for the complex alone."""
+        try:
+            check_bonds(self.complex, positions)
+            check_isomer(self.complex, positions, self.bent if len(positions) > self.hydrogens[0] else None)
+        except CalculationError as error:
+            raise WrongPointError(str(error)) from None
+
+    def check_cleaving(self, positions: Array) -> None:
+        self.check(positions)
+        d_hh = self.d_hh(positions)[0]
+        if d_hh > CLEAVAGE[1]:
+            raise WrongPointError("the search slid into the dihydride")
+        if d_hh < CLEAVAGE[0] or d_hh - self.reaction(positions)[0] > 3.2 * ANGSTROM:
+            raise WrongPointError("H2 drifted off the metal")
+
+    def _metal_distance(self, d_hh: float) -> float:
+        # Friederich et al.'s iridium transition states lie on this line; other metals differ by their radius.
+        radius = covalent_radii[self.species.numbers[0]] - covalent_radii[77]
+        return (2.98 + radius) * ANGSTROM - 1.24 * d_hh

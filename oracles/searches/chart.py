@@ -1,0 +1,58 @@
+"""Curved coordinates around one structure, in which a group turns without its bonds stretching."""
+
+import numpy as np
+
+from oracles.engines import Engine
+from oracles.searches.internals import Internals, internal_basis
+from oracles.units import Array
+
+CARTESIAN = 1e-3  # the weight of plain displacement, which covers what distances and angles miss
+DIFFERENCE = 0.005  # bohr
+
+
+class Chart:
+    """A step is a Cartesian displacement to first order, bent so that the internals change linearly."""
+
+    def __init__(self, internals: Internals, origin: Array) -> None:
+        self._internals, self.origin = internals, origin
+        self._values, jacobian = self._weighted(origin)
+        # The weights are such that this is also a rough Hessian, in Hartree/bohr^2.
+        self.metric = jacobian.T @ jacobian + CARTESIAN * np.eye(origin.size)
+        inverse = np.linalg.inv(self.metric)
+        self._from_internals, self._from_cartesians = inverse @ jacobian.T, CARTESIAN * inverse
+
+    def move(self, step: Array) -> tuple[Array, Array]:
+        """Where a step leads, and d(step)/d(positions) there. Too long a step is shortened."""
+        shift = step.copy()
+        for _ in range(8):
+            positions = self.origin + shift.reshape(-1, 3)
+            values, jacobian = self._weighted(positions)
+            tangent = self._from_internals @ jacobian + self._from_cartesians
+            miss = step - self._from_internals @ (values - self._values) - self._from_cartesians @ shift
+            if abs(miss).max() <= 1e-5 * abs(step).max() + 1e-12:
+                return positions, tangent
+            shift += np.linalg.solve(tangent, miss)
+        step /= 2
+        return self.move(step)
+
+    def hessian(self, surface: Engine) -> Array:
+        """By one forward difference a mode."""
+        basis = internal_basis(self.origin)
+        modes = basis @ np.linalg.eigh(basis.T @ self.metric @ basis)[1]
+        gradient = surface(self.origin)[1].ravel()
+        columns = []
+        for mode in modes.T:
+            positions, tangent = self.move(DIFFERENCE * mode)
+            columns.append(np.linalg.solve(tangent.T, surface(positions)[1].ravel()) - gradient)
+        # Each coupling comes from its softer mode's step: a stiff mode's anharmonicity would swamp it.
+        lower = np.tril(modes.T @ np.transpose(columns) / DIFFERENCE)
+        return modes @ (lower + np.tril(lower, -1).T) @ modes.T
+
+    def _weighted(self, positions: Array) -> tuple[Array, Array]:
+        values, jacobian = self._internals(positions)
+        pairs = len(self._internals.pairs)
+        slopes = np.full(len(values), 0.35)
+        slopes[:pairs] = 1.5 * values[:pairs]
+        values[:pairs] *= 0.75 * values[:pairs]
+        values[pairs:] *= 0.35
+        return values, jacobian * slopes[:, None]

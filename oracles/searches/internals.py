@@ -1,0 +1,94 @@
+"""Descriptions of a structure that do not change when it is moved or turned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from ase.data import covalent_radii
+
+from oracles.units import ANGSTROM, Array
+
+
+class Internals:
+    """For every two atoms, covalent over actual distance; then the cosine of every bond angle."""
+
+    def __init__(self, numbers: Sequence[int], bonds: Sequence[tuple[int, int]]) -> None:
+        self.numbers, self.bonds = numbers, bonds
+        self.pairs = np.transpose(np.triu_indices(len(numbers), 1))
+        neighbours = [[i + j - atom for i, j in bonds if atom in (i, j)] for atom in range(len(numbers))]
+        angles = [(i, apex, j) for apex, near in enumerate(neighbours) for i, j in combinations(near, 2)]
+        self.angles = np.array(angles, int).reshape(-1, 3)
+        self._lengths = covalent_radii[np.array(numbers)[self.pairs]].sum(1) * ANGSTROM
+
+    def __len__(self) -> int:
+        return len(self.pairs) + len(self.angles)
+
+    def __call__(self, positions: Array) -> tuple[Array, Array]:
+        """The values, and their Jacobian (values, 3 * atoms)."""
+        jacobian = np.zeros((len(self), *positions.shape))
+        (i, j), rows = self.pairs.T, np.arange(len(self.pairs))
+        apart = positions[i] - positions[j]
+        squared = np.vecdot(apart, apart)
+        closeness = self._lengths / np.sqrt(squared)
+        jacobian[rows, j] = slope = apart * (closeness / squared)[:, None]
+        jacobian[rows, i] = -slope
+
+        ends, apex, rows = self.angles.T[::2], self.angles[:, 1], np.arange(len(self.pairs), len(self))
+        arms = positions[ends] - positions[apex]
+        lengths = np.linalg.norm(arms, axis=2, keepdims=True)
+        arms /= lengths
+        cosines = np.vecdot(*arms)
+        jacobian[rows, ends] = slopes = (arms[::-1] - cosines[:, None] * arms) / lengths
+        jacobian[rows, apex] = -slopes.sum(0)
+        return np.concatenate([closeness, cosines]), jacobian.reshape(len(self), -1)
+
+
+@dataclass(frozen=True)
+class Distances:
+    """A weighted sum of distances, such as a reaction coordinate."""
+
+    terms: Sequence[tuple[int, int, float]]  # atom, atom, weight
+
+    def __call__(self, positions: Array) -> tuple[float, Array]:
+        value, gradient = 0.0, np.zeros_like(positions)
+        for i, j, weight in self.terms:
+            apart = positions[i] - positions[j]
+            length = float(np.linalg.norm(apart))
+            value += weight * length
+            gradient[i] += weight * apart / length
+            gradient[j] -= weight * apart / length
+        return value, gradient
+
+
+@dataclass(frozen=True)
+class Bend:
+    """2 cos(angle / 2) between two atoms, seen from atom 0: near a straight line, the bend in radians."""
+
+    ends: tuple[int, int]
+
+    def __call__(self, positions: Array) -> tuple[float, Array]:
+        arms = positions[list(self.ends)] - positions[0]
+        lengths = np.linalg.norm(arms, axis=1, keepdims=True)
+        total = (arms / lengths).sum(0)
+        value = float(np.linalg.norm(total)) + 1e-12
+        gradient = np.zeros_like(positions)
+        gradient[list(self.ends)] = (total - arms * (arms @ total)[:, None] / lengths**2) / lengths / value
+        gradient[0] = -gradient.sum(0)
+        return value, gradient
+
+
+@dataclass(frozen=True)
+class Restraint:
+    coordinate: Distances | Bend
+    target: float
+    stiffness: float = 1.0
+
+
+def internal_basis(positions: Array, *also_fixed: Array) -> Array:
+    """Orthonormal columns that span every motion but translation, rotation and those given."""
+    centred = positions - positions.mean(0)
+    rigid = [np.tile(axis, len(positions)) for axis in np.eye(3)]
+    rigid += [np.cross(axis, centred).ravel() for axis in np.eye(3)]
+    _, sizes, rows = np.linalg.svd([*rigid, *(each.ravel() for each in also_fixed)])
+    return rows[(sizes > 1e-6).sum() :].T

@@ -1,0 +1,59 @@
+"""Every expensive gradient, on disk as soon as it is known, so that none is paid for twice."""
+
+import json
+import logging
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from oracles.engines import Engine
+from oracles.units import Array
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Point:
+    positions: Array
+    energy: float
+    gradient: Array
+
+
+class Journal:
+    """A line of JSON for each call, in bohr and Hartree, under the name of the stage that made it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._entries: list[tuple[str, Point]] = []
+        written = path.read_bytes() if path.exists() else b""
+        whole = written[: written.rfind(b"\n") + 1]
+        if whole != written:  # the writer died in the middle of a line
+            os.truncate(path, len(whole))
+        for line in whole.splitlines():
+            self._remember(json.loads(line))
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def points(self, stage: str) -> list[Point]:
+        return [point for name, point in self._entries if name == stage]
+
+    def compute(self, stage: str, engine: Engine, positions: Array) -> Point:
+        began = time.perf_counter()
+        energy, gradient = engine(positions)
+        entry = {"stage": stage, "energy": energy, "positions": positions.tolist(), "gradient": gradient.tolist()}
+        with self._path.open("a") as file:
+            file.write(json.dumps(entry) + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+        point = self._remember(entry)
+        log.info("call %d, %s: %.6f Ha in %.1f s", len(self), stage, energy, time.perf_counter() - began)
+        return point
+
+    def _remember(self, entry: dict) -> Point:
+        point = Point(np.array(entry["positions"]), entry["energy"], np.array(entry["gradient"]))
+        self._entries.append((entry["stage"], point))
+        return point

@@ -1,0 +1,36 @@
+"""The correction of one complex, primed with what searches on others have learned."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from rdkit import Chem
+
+from oracles.molecules.complex import Complex
+from oracles.searches.correction import Correction, Lesson
+from oracles.searches.internals import Internals
+from oracles.searches.terms import Terms
+
+
+def correction_for(
+    complex_: Complex, numbers: Sequence[int], bonds: Sequence[tuple[int, int]], lessons: Iterable[Lesson]
+) -> Correction:
+    """`numbers` and `bonds` may go on past the complex's own atoms."""
+    labels = [(complex_.metal, complex_.metal)]
+    for ligand in complex_.ligands:
+        ranks = Chem.CanonicalRankAtoms(ligand.molecule, breakTies=False)
+        for atom, rank in zip(ligand.molecule.GetAtoms(), ranks, strict=True):
+            general = f"{atom.GetSymbol()}{atom.GetDegree()}{'*' * atom.GetAtomMapNum()}"
+            labels.append((general, f"{ligand.smiles}#{rank}"))
+    labels += [(f"guest{number}",) * 2 for number in numbers[len(labels) :]]
+    internals = Internals(numbers, bonds)
+    return Correction(internals, Terms(internals, labels), lessons)
+
+
+def save_lesson(lesson: Lesson, folder: Path, name: str) -> None:
+    np.savez(folder / f"lesson-{name}.npz", **asdict(lesson))
+
+
+def load_lessons(folders: Iterable[Path]) -> list[Lesson]:
+    return [Lesson(**np.load(path)) for folder in folders for path in sorted(folder.glob("lesson-*.npz"))]

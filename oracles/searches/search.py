@@ -1,0 +1,161 @@
+"""Converging on the expensive surface: walk on the corrected one, compute where the walk ends, refit."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from oracles.engines import Engine
+from oracles.errors import CalculationError
+from oracles.searches.correction import Correction
+from oracles.searches.internals import Distances, Restraint, internal_basis
+from oracles.searches.journal import Journal, Point
+from oracles.searches.walker import Walker, farthest, restrained
+from oracles.units import ANGSTROM, KCAL, Array
+
+log = logging.getLogger(__name__)
+
+ENERGY_LEFT = 0.025 * KCAL  # that the corrected surface says is still to be gained
+LARGEST_GRADIENT = 1e-3  # Hartree/bohr
+COORDINATE_LEFT = 0.012 * ANGSTROM  # along the reaction
+IMAGINARY = -40.0  # cm^-1; a softer mode is a nearly free rotor, below what the surface resolves
+PROBE = 0.05  # bohr
+KICK = 0.5  # bohr
+MAX_KICKS = 3
+
+
+class WrongPointError(CalculationError):
+    """The search went astray or ran out of steps. Another start may do better."""
+
+
+@dataclass(frozen=True)
+class Saddle:
+    point: Point
+    wavenumber: float  # of the imaginary mode, as a positive number
+    mode: Array
+
+
+class Search:
+    """Searches on one molecule. Each stage goes on from what the journal holds under its name.
+
+    `check` raises `WrongPointError` for a structure that is not worth an expensive call.
+    """
+
+    def __init__(
+        self,
+        expensive: Engine,
+        cheap: Engine,
+        correction: Correction,
+        journal: Journal,
+        check: Callable[[Array], None],
+        max_calls: int = 40,
+    ) -> None:
+        self.expensive, self.cheap, self.correction = expensive, cheap, correction
+        self.journal, self.check, self.max_calls = journal, check, max_calls
+        self._learned: set[int] = set()
+
+    def surface(self, positions: Array) -> tuple[float, Array]:
+        (energy, gradient), (more, its_gradient) = self.cheap(positions), self.correction(positions)
+        return energy + more, gradient + its_gradient
+
+    def walker(self, positions: Array, *held: Restraint, uphill: Distances | None = None) -> Walker:
+        return Walker(restrained(self.surface, held), self.correction.internals, positions, uphill)
+
+    def compute(self, stage: str, positions: Array) -> Point:
+        self.check(positions)
+        if len(self.journal.points(stage)) >= self.max_calls:
+            raise WrongPointError(f"the geometry did not converge in {self.max_calls} steps")
+        self.journal.compute(stage, self.expensive, positions)
+        return self.recall(stage)[-1]
+
+    def recall(self, stage: str) -> list[Point]:
+        """The stage's points so far, which the correction now knows."""
+        points = self.journal.points(stage)
+        for point in points:
+            if id(point) not in self._learned:
+                self._learned.add(id(point))
+                energy, gradient = self.cheap(point.positions)
+                self.correction.add(point.positions, point.energy - energy, point.gradient - gradient)
+        return points
+
+    def minimum(self, stage: str, start: Callable[[], Array]) -> Point:
+        point, walker = self._begin(stage, start, None)
+        for _ in range(MAX_KICKS + 1):
+            point, walker = self._converge(stage, point, walker)
+            wavenumbers, modes = walker.modes()
+            if wavenumbers[0] > IMAGINARY:
+                return point
+            point = self._kick(stage, walker, modes[0])
+        raise WrongPointError(f"the minimum keeps an imaginary mode of {-wavenumbers[0]:.0f}i cm-1")
+
+    def saddle(self, stage: str, start: Callable[[], Array], reaction: Distances) -> Saddle:
+        """A point with one imaginary mode, along `reaction`, where the expensive surface curves down too."""
+        self.recall(f"{stage} probe")
+        point, walker = self._begin(stage, start, reaction)
+        for _ in range(2 * MAX_KICKS + 1):
+            point, walker = self._converge(stage, point, walker)
+            wavenumbers, modes = walker.modes()
+            along = reaction(point.positions)[1].ravel()
+            overlaps = abs(modes @ along) / np.linalg.norm(along) * (wavenumbers < 0)
+            main = overlaps.argmax()
+            others = np.delete(np.arange(len(modes)), main)
+            if overlaps[main] < 0.3:
+                raise WrongPointError("the stationary point has no imaginary mode along the reaction")
+            if wavenumbers[others[0]] < IMAGINARY:
+                fault = f"the saddle keeps a second imaginary mode of {-wavenumbers[others[0]]:.0f}i cm-1"
+                point = self._kick(stage, walker, modes[others[0]])
+                continue
+            mode = modes[main] * np.sign(modes[main] @ along)
+            expected = walker.curvature(mode)
+            found = self._probe(f"{stage} probe", point, walker, mode)
+            log.info("curvature along the mode: %.4f expected, %.4f found", expected, found)
+            if 0.5 < found / expected < 2:
+                return Saddle(point, -wavenumbers[main], mode)
+            fault = "DFT does not confirm the curvature of the saddle"
+            walker.measure()
+        raise WrongPointError(fault)
+
+    def _begin(self, stage: str, start: Callable[[], Array], uphill: Distances | None) -> tuple[Point, Walker]:
+        point = (self.recall(stage) or [self.compute(stage, start())])[-1]
+        self.check(point.positions)
+        walker = self.walker(point.positions, uphill=uphill)
+        walker.measure()
+        return point, walker
+
+    def _converge(self, stage: str, point: Point, walker: Walker) -> tuple[Point, Walker]:
+        """The converged point, and a walker there with a fresh Hessian."""
+        while True:
+            # A saddle search is kept on a short lead until the correction has seen some curvature.
+            early = walker.uphill and len(self.journal.points(stage)) < 3
+            before = self.surface(point.positions)[0]
+            arrived = walker.walk(reach=0.4 if early else 0.8)
+            basis = internal_basis(point.positions)
+            gradient = abs(basis @ (point.gradient.ravel() @ basis)).max()
+            left = abs(walker.energy - before)
+            moved = walker.uphill(walker.positions)[0] - walker.uphill(point.positions)[0] if walker.uphill else 0
+            log.info(
+                "gradient %.1e, %.3f kcal/mol and %.2f bohr to go, %.3f along the reaction",
+                *(gradient, left / KCAL, farthest(walker.positions - point.positions), moved),
+            )
+            if (arrived or left < ENERGY_LEFT / 2) and (
+                left < ENERGY_LEFT and gradient < LARGEST_GRADIENT and abs(moved) < COORDINATE_LEFT
+            ):
+                walker = self.walker(point.positions, uphill=walker.uphill)
+                walker.measure()
+                return point, walker
+            point = self.compute(stage, walker.positions)
+
+    def _kick(self, stage: str, walker: Walker, mode: Array) -> Point:
+        log.info("leaving along an imaginary mode that is not wanted")
+        walker.jump(KICK * mode / farthest(mode))
+        walker.walk(reach=3 * KICK)
+        return self.compute(stage, walker.positions)
+
+    def _probe(self, stage: str, point: Point, walker: Walker, mode: Array) -> float:
+        """The expensive surface's curvature along a mode."""
+        target = walker.displaced(PROBE * mode)
+        near = [each for each in self.journal.points(stage) if np.linalg.norm(each.positions - target) < PROBE / 4]
+        probe = near[-1] if near else self.compute(stage, target)
+        step = (probe.positions - point.positions).ravel()
+        return float((probe.gradient - point.gradient).ravel() @ step / (step @ step))

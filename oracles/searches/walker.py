@@ -1,0 +1,152 @@
+"""Quasi-Newton walks to a minimum or a saddle, on a surface that is cheap to evaluate."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from ase.data import atomic_masses
+
+from oracles.engines import Engine
+from oracles.searches.chart import Chart
+from oracles.searches.internals import Distances, Internals, Restraint, internal_basis
+from oracles.units import WAVENUMBERS, Array
+
+LONGEST = 0.4  # bohr, for any atom in one step
+SOFTEST = 1e-4  # Hartree/bohr^2; a flatter mode is stepped along as if it were this stiff
+STALE = 40  # steps after which the Hessian is computed anew
+
+
+def farthest(shift: Array) -> float:
+    """How far the atom that moves most goes."""
+    return float(np.linalg.norm(shift.reshape(-1, 3), axis=1).max())
+
+
+def restrained(surface: Engine, restraints: Sequence[Restraint]) -> Engine:
+    def held(positions: Array) -> tuple[float, Array]:
+        energy, gradient = surface(positions)
+        for each in restraints:
+            value, slope = each.coordinate(positions)
+            energy += each.stiffness / 2 * (value - each.target) ** 2
+            gradient = gradient + each.stiffness * (value - each.target) * slope
+        return energy, gradient
+
+    return held
+
+
+class Walker:
+    """Goes down in every direction but, if `uphill` is given, the one that most resembles it.
+
+    The surface may change between walks. The Hessian is kept.
+    """
+
+    def __init__(
+        self, surface: Engine, internals: Internals, positions: Array, uphill: Distances | None = None
+    ) -> None:
+        self.surface, self.internals, self.uphill = surface, internals, uphill
+        self._chart = Chart(internals, positions)
+        self._hessian = self._chart.metric
+        self._age = STALE if uphill else 0  # a rough Hessian will do for going down
+        self.energy = self.first_change = np.nan
+
+    @property
+    def positions(self) -> Array:
+        return self._chart.origin
+
+    def walk(self, tolerance: float = 1e-6, reach: float = np.inf, steps: int = 150) -> bool:
+        """Whether it came within `tolerance` Hartree of a stationary point, with no atom past `reach` bohr."""
+        start, trust = self.positions, min(LONGEST / 2, reach)
+        self.energy, gradient = self.surface(start)
+        gradient = gradient.ravel()
+        for count in range(steps):
+            if self._age >= STALE:
+                self.measure()
+            left = reach - farthest(self.positions - start)
+            step, change = self._step(gradient, min(trust, max(left, reach / 4)))
+            if not count:
+                self.first_change = change
+            if change < tolerance and abs(gradient).max() < 100 * tolerance:
+                return True
+            if left <= 0:
+                break
+            positions, tangent = self._chart.move(step)
+            energy, new_gradient = self.surface(positions)
+            curved = self._hessian @ step
+            error = energy - self.energy - step @ (gradient + curved / 2)
+            self._update(step, np.linalg.solve(tangent.T, new_gradient.ravel()) - gradient)
+            misfit = abs(error) / (abs(step @ gradient) / 2 + abs(step @ curved) / 2 + 1e-7)
+            if misfit > 0.6:
+                trust = max(farthest(step) / 2, 0.01)
+            elif misfit < 0.25:
+                trust = min(max(trust, 2 * farthest(step)), LONGEST)
+            if self.uphill or energy < self.energy + 1e-7:
+                self._arrive(positions, tangent)
+                self.energy, gradient = energy, new_gradient.ravel()
+        return False
+
+    def measure(self) -> None:
+        """Replaces the updated Hessian by the surface's own."""
+        self._hessian, self._age = self._chart.hessian(self.surface), 0
+
+    def modes(self) -> tuple[Array, Array]:
+        """Wavenumbers, negative if imaginary and lowest first, and their unit Cartesian displacements."""
+        basis = internal_basis(self.positions)
+        masses = atomic_masses[list(self.internals.numbers)]
+        # Internal motion carries no momentum, so the rigid part is taken out in the mass metric.
+        inverse_mass = basis.T @ (basis / masses.repeat(3)[:, None])
+        root = basis @ np.linalg.cholesky(inverse_mass)
+        values, vectors = np.linalg.eigh(root.T @ self._hessian @ root)
+        shapes = (root @ vectors).T
+        return np.sign(values) * np.sqrt(abs(values)) * WAVENUMBERS, shapes / np.linalg.norm(shapes, axis=1)[:, None]
+
+    def curvature(self, direction: Array) -> float:
+        return float(direction @ self._hessian @ direction)
+
+    def displaced(self, step: Array) -> Array:
+        return self._chart.move(step)[0]
+
+    def jump(self, step: Array) -> None:
+        self._arrive(*self._chart.move(step))
+
+    def _arrive(self, positions: Array, tangent: Array) -> None:
+        self._hessian = tangent.T @ self._hessian @ tangent
+        self._chart = Chart(self.internals, positions)
+
+    def _update(self, step: Array, change: Array) -> None:
+        """TS-BFGS, which needs no definite Hessian and spares the soft modes."""
+        self._age += 1
+        values, vectors = np.linalg.eigh(self._hessian)
+        absolute = vectors @ (abs(values) * (step @ vectors))
+        weight = change * (change @ step) + absolute * (absolute @ step)
+        if weight @ step > 1e-24:
+            weight /= weight @ step
+            miss = change - self._hessian @ step
+            half = np.outer(miss - (miss @ step) / 2 * weight, weight)
+            self._hessian = self._hessian + half + half.T
+
+    def _step(self, gradient: Array, trust: float) -> tuple[Array, float]:
+        """A step within `trust`, and the energy that a full one would gain and lose, added up."""
+        climb = self._climb()
+        basis = internal_basis(self.positions, climb)
+        stiffness, modes = np.linalg.eigh(basis.T @ self._hessian @ basis)
+        stiffness, modes = np.maximum(abs(stiffness), SOFTEST), basis @ modes
+        slopes, couplings = gradient @ modes, climb @ self._hessian @ modes
+        change = 0.0
+        for damping in [0, *SOFTEST * 1.5 ** np.arange(40)]:
+            # Along the climb, the slope and curvature are those left once everything else has relaxed.
+            following = couplings / (stiffness + damping)
+            slope = gradient @ climb - following @ slopes
+            rise = slope / (max(abs(self.curvature(climb) - following @ couplings), SOFTEST) + damping)
+            step = rise * climb - modes @ (slopes / (stiffness + damping) + rise * following)
+            change = change or (slopes**2 @ (1 / stiffness) + abs(slope * rise)) / 2
+            if farthest(step) <= trust:
+                break
+        return step, float(change)
+
+    def _climb(self) -> Array:
+        if self.uphill is None:
+            return np.zeros(self.positions.size)
+        wanted = self.uphill(self.positions)[1].ravel()
+        wanted /= np.linalg.norm(wanted)
+        basis = internal_basis(self.positions)
+        values, vectors = np.linalg.eigh(basis.T @ self._hessian @ basis)
+        overlaps = abs(wanted @ basis @ vectors) * (values < -10 * SOFTEST)
+        return basis @ vectors[:, overlaps.argmax()] if overlaps.max() > 0.3 else wanted

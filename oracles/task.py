@@ -1,0 +1,96 @@
+"""What an oracle is given and what it gives back."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from oracles.errors import CalculationError
+
+if TYPE_CHECKING:
+    from oracles.molecules.complex import Complex
+
+Status = Literal["ok", "failed", "barrierless"]
+
+
+@dataclass(frozen=True)
+class Candidate(Mapping[str, str]):
+    """A complex, which also reads as a mapping from site to ligand name: `candidate["B"]`."""
+
+    sites: tuple[str, ...]
+    complex: "Complex"
+
+    def __getitem__(self, site: str) -> str:
+        return dict(zip(self.sites, self.complex.ligands, strict=True))[site].name
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.sites)
+
+    def __len__(self) -> int:
+        return len(self.sites)
+
+
+@dataclass(frozen=True)
+class Task:
+    candidate: Candidate
+    folder: Path  # its own, and the same on every attempt
+    hints: Mapping[str, float] = field(default_factory=dict)
+    relatives: Sequence[Path] = ()  # folders of finished tasks that share ligands, the most alike first
+    memory_mb: float = 4000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Only an `ok` outcome holds numbers, and they are finite."""
+
+    status: Status
+    properties: Mapping[str, float] = field(default_factory=dict)
+    reason: str = ""
+    gradient_calls: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.status != "ok" and self.properties:
+            raise ValueError(f"a {self.status} outcome holds no properties")
+        for name, value in self.properties.items():
+            if not math.isfinite(value):
+                raise CalculationError(f"{name} is {value}")
+
+
+@dataclass(frozen=True)
+class Hint:
+    """A property whose prediction helps the oracle start."""
+
+    default: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Estimate:
+    core_seconds: float
+    memory_mb: float
+
+
+class Oracle:
+    """Subclass it and write `__call__`. It is pickled, and runs in a process of its own."""
+
+    properties: Sequence[str] = ()  # empty if they are known only once it has run
+    hints: Mapping[str, Hint] = {}
+    instant = False  # only looks up, so it needs no process
+    manual = False  # never called: its results come through `tell`
+
+    def identity(self) -> dict[str, Any]:
+        """What must stay the same for its results to belong in one campaign."""
+        return {"kind": "python"}
+
+    def check(self, complex_: "Complex") -> None:
+        """Raises `SetupError` if it cannot treat complexes like this one at all."""
+
+    def estimate(self, complex_: "Complex") -> Estimate | None:
+        """Rough needs of one evaluation. Raises `CalculationError` if it is bound to fail."""
+        return None
+
+    def __call__(self, task: Task) -> Outcome:
+        """Raise `CalculationError`, or return a failed outcome, when the chemistry fails."""
+        raise NotImplementedError
