@@ -57,7 +57,7 @@ def three_steps(complex_: Complex) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "frozen").write_text("$freeze\ndistance {} {}\n".format(*np.add(adduct.hydrogens, 1)))
-        positions = optimise(engine, adduct.start(ANGSTROM, None), folder, constraints=str(folder / "frozen"))[1]
+        positions = optimise(engine, adduct.start(ANGSTROM), folder, constraints=str(folder / "frozen"))[1]
         before = time.process_time()
         hessian = engine.scf.Hessian().kernel().transpose(0, 2, 1, 3).reshape(positions.size, -1)
         hessian_seconds = time.process_time() - before

@@ -11,7 +11,7 @@ from oracles.errors import CalculationError
 if TYPE_CHECKING:
     from oracles.molecules.complex import Complex
 
-Status = Literal["ok", "failed", "barrierless"]
+Status = Literal["ok", "failed", "barrierless", "stopped"]
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,20 @@ class Task:
     hints: Mapping[str, float] = field(default_factory=dict)
     relatives: Sequence[Path] = ()  # folders of finished tasks that share ligands, the most alike first
     memory_mb: float = 4000
+    seed: int = 0  # differs from try to try
+    # An oracle may stop once it is sure that a property lies outside its range here.
+    contention: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """Only an `ok` outcome holds numbers, and they are finite."""
+    """Only an `ok` outcome holds properties, and they are finite."""
 
     status: Status
     properties: Mapping[str, float] = field(default_factory=dict)
     reason: str = ""
     gradient_calls: int | None = None
+    estimates: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # mean and sd, if `stopped`
 
     def __post_init__(self) -> None:
         if self.status != "ok" and self.properties:

@@ -1,20 +1,24 @@
-"""A level of theory, written `functional[-dispersion]/basis`, and what PySCF needs for it."""
+"""A level of theory, written `functional[-dispersion]/basis[/solvent]`, and what PySCF needs for it."""
 
+import difflib
 import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from dftd3.interface import DispersionModel, RationalDampingParam, ZeroDampingParam
 from pyscf import dft, gto
 from pyscf.data.elements import ELEMENTS
+from pyscf.solvent.smd import solvent_db
 
 from oracles.engines import Species
 from oracles.errors import SetupError
 from oracles.units import Array
 
 DAMPINGS = {"d3": ZeroDampingParam, "d3bj": RationalDampingParam}
+SOLVENTS = {name.lower().replace(" ", ""): row[5] for name, row in solvent_db.items() if name}  # permittivities
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,12 @@ class Level:
     functional: str
     dispersion: str | None
     basis: str
+    solvent: str | None = None
 
     @classmethod
+    @cache
     def parse(cls, text: str) -> "Level":
-        match = re.fullmatch(r"([^/]+?)(?:-(d3|d3bj))?/([^/]+)", text.lower().replace(" ", ""))
+        match = re.fullmatch(r"([^/]+?)(?:-(d3|d3bj))?/([^/]+)(?:/([^/]+))?", text.lower().replace(" ", ""))
         if not match:
             raise SetupError(f"level {text!r} is not functional/basis; write it like 'pbe-d3/def2-svp'")
         level = cls(*match.groups())
@@ -40,10 +46,14 @@ class Level:
             level.dispersion_terms([1], np.zeros((1, 3)))
         except RuntimeError as error:
             raise SetupError(f"level {text!r}: D3 has no parameters for {level.functional!r}") from error
+        if level.solvent and level.solvent not in SOLVENTS:
+            close = difflib.get_close_matches(level.solvent, SOLVENTS, cutoff=0)
+            raise SetupError(f"level {text!r}: no solvent {level.solvent!r}; the nearest are {', '.join(close)}")
         return level
 
     def __str__(self) -> str:
-        return "-".join(filter(None, [self.functional, self.dispersion])) + "/" + self.basis
+        method = "-".join(filter(None, [self.functional, self.dispersion]))
+        return "/".join(filter(None, [method, self.basis, self.solvent]))
 
     @property
     def has_exact_exchange(self) -> bool:
@@ -71,6 +81,7 @@ class Level:
             verbose=0,
         )
 
+    @cache  # noqa: B019
     def functions(self, number: int) -> int:
         """Basis functions on one atom. Raises `SetupError` if the basis lacks the element."""
         with warnings.catch_warnings(action="ignore"):

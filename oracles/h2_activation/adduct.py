@@ -16,7 +16,7 @@ from oracles.searches.search import WrongPointError
 from oracles.units import ANGSTROM, Array
 
 TILT = np.radians(14)  # of each ligand that bends away
-CLEAVAGE = (0.77 * ANGSTROM, 1.45 * ANGSTROM)  # H-H distances between free H2 and a dihydride
+CLEAVAGE = (0.772 * ANGSTROM, 1.45 * ANGSTROM)  # H-H distances between free H2 and a dihydride
 
 
 @dataclass(frozen=True)
@@ -74,12 +74,20 @@ class Adduct:
             for i, j in [(0, 2), (1, 3)]
         ]
 
-    def start(self, d_hh: float, random: np.random.Generator | None) -> Array:
+    def start(self, d_hh: float) -> Array:
         directions = self.complex.geometry.directions
         along = directions[self.bent[0]] * d_hh / 2
         height = np.array([0, 0, np.sqrt(self._metal_distance(d_hh) ** 2 - d_hh**2 / 4)])
         directions[list(self.bent)] = directions[list(self.bent)] * np.cos(TILT) - [0, 0, np.sin(TILT)]
-        return assemble(self.complex, random, directions, [(1, height + along), (1, height - along)])
+        return assemble(self.complex, directions, [(1, height + along), (1, height - along)])
+
+    def over(self, reactant: Array, d_hh: float, face: int) -> Array:
+        """H2 brought to one face (1 or -1) of a structure of the complex alone."""
+        donors = reactant[self.complex.donors]
+        along = donors[self.bent[0]] - donors[self.bent[1]]
+        up = np.cross(donors[0] - donors[2], donors[1] - donors[3]) * face
+        centre = reactant[0] + up / np.linalg.norm(up) * self._metal_distance(d_hh)
+        return np.vstack([reactant, centre + np.outer([0.5, -0.5], along / np.linalg.norm(along) * d_hh)])
 
     def check(self, positions: Array) -> None:
         """For the adduct, or for the complex alone."""
@@ -96,6 +104,11 @@ class Adduct:
             raise WrongPointError("the search slid into the dihydride")
         if d_hh < CLEAVAGE[0] or d_hh - self.reaction(positions)[0] > 3.2 * ANGSTROM:
             raise WrongPointError("H2 drifted off the metal")
+
+    def check_dihydride(self, positions: Array) -> None:
+        self.check(positions)
+        if self.d_hh(positions)[0] < CLEAVAGE[1]:
+            raise WrongPointError("the dihydride closed to H2 again")
 
     def _metal_distance(self, d_hh: float) -> float:
         # Friederich et al.'s iridium transition states lie on this line; other metals differ by their radius.

@@ -1,130 +1,147 @@
 """One barrier: the transition state from a predicted H-H distance, then the reactant from it."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
-import ase.io
 import numpy as np
 
 from oracles.engines import Engine, Species
 from oracles.errors import CalculationError
 from oracles.h2_activation.adduct import Adduct
-from oracles.molecules.assembly import assemble
+from oracles.h2_activation.path import confirm_ends, scan
+from oracles.h2_activation.structures import grafted
 from oracles.searches.correction import Lesson
-from oracles.searches.internals import Restraint
-from oracles.searches.journal import Journal, Point
-from oracles.searches.lessons import correction_for, load_lessons, save_lesson
-from oracles.searches.search import Saddle, Search, WrongPointError
-from oracles.task import Outcome, Task
+from oracles.searches.journal import Journal
+from oracles.searches.lessons import correction_for
+from oracles.searches.rotamers import Rotamers, alike
+from oracles.searches.search import Search, Stationary, WrongPointError
+from oracles.task import Task
 from oracles.units import ANGSTROM, KCAL, Array
 
 log = logging.getLogger(__name__)
 
 Engines = Callable[[Species], Engine]
-ROTAMERS = 6
-SCAN = np.arange(-2.3, 0.0, 0.2) * ANGSTROM  # of the reaction coordinate, from H2 out of contact to a dihydride
-WORTH_TRYING = 0.5 * KCAL  # by which another rotamer of the reactant must lead on the cheap surface
+RIVALS = 2  # other rotamers of the reactant that DFT is asked about
+RIVAL_WITHIN = 0.3 * KCAL  # of the one relaxed from the saddle, on the corrected surface
+ROUGH = 0.5 * KCAL
 
 
+@dataclass(frozen=True)
+class Hydrogen:
+    energy: float
+    length: float
+    curvature: float
+
+
+def relaxed_hydrogen(engine: Engine) -> Hydrogen:
+    """Its milliseconds are not counted as calls."""
+    lengths, slopes, curvature = [1.42], [], 0.35
+    for _ in range(10):
+        energy, gradient = engine(np.array([[0, 0, 0], [0, 0, lengths[-1]]]))
+        slopes.append(gradient[1, 2])
+        if len(slopes) > 1:
+            curvature = (slopes[-1] - slopes[-2]) / (lengths[-1] - lengths[-2])
+        if abs(slopes[-1]) < 1e-4:
+            return Hydrogen(energy, lengths[-1], curvature)
+        lengths.append(lengths[-1] - slopes[-1] / curvature)
+    raise CalculationError("the geometry of H2 did not converge")
+
+
+@dataclass
 class Protocol:
-    def __init__(self, task: Task, expensive: Engines, cheap: Engines, max_calls: int) -> None:
-        self.task, self.expensive, self.cheap, self.max_calls = task, expensive, cheap, max_calls
-        self.complex = task.candidate.complex.canonical()
-        self.journal = Journal(task.folder / "gradients.jsonl")
-        self.lessons = load_lessons(task.relatives)
+    """For one axis of addition. Every step can be asked for again: it goes on from the journal."""
 
-    def run(self, d_hh: float) -> Outcome:
-        try:
-            found = [each for adduct in Adduct.of(self.complex) for each in [self._transition_state(adduct, d_hh)]]
-            if None in found:
-                reason = "a relaxed DFT scan from separated H2 to the dihydride has no maximum"
-                return Outcome("barrierless", {}, reason, len(self.journal))
-            adduct, saddle, lesson = min(filter(None, found), key=lambda each: each[1].point.energy)
-            self._write("ts", adduct.species, saddle.point, imaginary_wavenumber=saddle.wavenumber)
-            reactant, its_lesson = self._reactant(adduct, saddle.point.positions[:-2], lesson)
-            self._write("reactant", self.complex.species, reactant)
-            barrier = (saddle.point.energy - reactant.energy - self._hydrogen()) / KCAL
-        except CalculationError as error:
-            return Outcome("failed", {}, str(error), len(self.journal))
-        save_lesson(lesson, self.task.folder, "ts")
-        save_lesson(its_lesson, self.task.folder, "reactant")
-        d_hh = adduct.d_hh(saddle.point.positions)[0] / ANGSTROM
-        return Outcome("ok", {"barrier": barrier, "d_hh": d_hh}, "", len(self.journal))
-
-    def _transition_state(self, adduct: Adduct, d_hh: float) -> tuple[Adduct, Saddle, Lesson] | None:
-        """None if there is no barrier."""
-        correction = correction_for(self.complex, adduct.species.numbers, adduct.bonds, self.lessons)
-        engines = self.expensive(adduct.species), self.cheap(adduct.species)
-        search = Search(*engines, correction, self.journal, adduct.check_cleaving, self.max_calls)
-        stage = f"ts{adduct.bent[0] + 1}"
-
-        def start() -> Array:
-            rotamers = (adduct.start(d_hh * ANGSTROM, random) for random in self._randoms)
-            return _lowest(search, rotamers, *adduct.held_at(d_hh * ANGSTROM))[1]
-
-        try:
-            saddle = search.saddle(stage, start, adduct.reaction)
-        except WrongPointError as error:
-            log.info("%s; scanning the reaction coordinate", error)
-            search.check = adduct.check
-            top = _scan(search, f"{stage} scan", adduct, (search.recall(stage) or [None])[0] or start())
-            if top is None:
-                return None
-            search.check = adduct.check_cleaving
-            saddle = search.saddle(f"{stage} after scan", lambda: top, adduct.reaction)
-        return adduct, saddle, correction.lesson()
-
-    def _reactant(self, adduct: Adduct, from_saddle: Array, lesson: Lesson) -> tuple[Point, Lesson]:
-        species = self.complex.species
-        correction = correction_for(self.complex, species.numbers, self.complex.bonds, [*self.lessons, lesson])
-        engines = self.expensive(species), self.cheap(species)
-        search = Search(*engines, correction, self.journal, adduct.check, self.max_calls)
-        best = search.minimum("reactant", lambda: _lowest(search, [from_saddle], *adduct.frame(0))[1])
-        return best, correction.lesson()
-
-    def _hydrogen(self) -> float:
-        """E(H2). Its milliseconds are not counted as calls."""
-        engine, length, curvature = self.expensive(Species((1, 1))), 1.44, 0.33
-        for _ in range(10):
-            energy, gradient = engine(np.array([[0, 0, 0], [0, 0, length]]))
-            if abs(gradient[1, 2]) < 3e-4:
-                return energy
-            length -= gradient[1, 2] / curvature
-        raise CalculationError("the geometry of H2 did not converge")
+    adduct: Adduct
+    task: Task
+    journal: Journal
+    expensive: Engines
+    cheap: Engines
+    lessons: Sequence[Lesson]
+    d_hh: float  # the guess, in bohr
+    max_calls: int
 
     @cached_property
-    def _randoms(self) -> list[np.random.Generator | None]:
-        rigid = all(len(each.numbers) == 1 or each.binds_end_on for each in self.complex.ligands)
-        return [None, *(np.random.default_rng(seed) for seed in range(0 if rigid else ROTAMERS - 1))]
+    def with_hydrogen(self) -> Search:
+        adduct = self.adduct
+        return self._search(adduct.species, adduct.bonds, self.lessons).checking(adduct.check_cleaving)
 
-    def _write(self, name: str, species: Species, point: Point, **more: float) -> None:
-        info = {"energy_hartree": point.energy, "charge": species.charge, "multiplicity": species.multiplicity}
-        atoms = ase.Atoms(numbers=species.numbers, positions=point.positions / ANGSTROM, info=info | more)
-        ase.io.write(self.task.folder / f"{name}.xyz", atoms)
+    def alone(self) -> Search:
+        """On the bare complex, primed with what the transition state has taught."""
+        lessons = [*self.lessons, self.with_hydrogen.correction.lesson()]
+        return self._search(self.adduct.complex.species, self.adduct.complex.bonds, lessons)
 
-
-def _lowest(search: Search, starts: Iterable[Array], *held: Restraint) -> tuple[float, Array]:
-    """The lowest of the minima that the starts lead to on the corrected surface."""
-    found, fault = [], None
-    for start in starts:
-        # A symmetric start would never leave its mirror plane.
-        walker = search.walker(start + np.random.default_rng(0).normal(0, 0.01, start.shape), *held)
+    def transition_state(self) -> tuple[Stationary, Array] | None:
+        """The saddle and a structure on the dihydride's side of it, or None if there is no barrier."""
+        search, adduct, stage = self.with_hydrogen, self.adduct, self.stage("ts")
+        anywhere = search.checking(adduct.check)
         try:
-            walker.walk(tolerance=1e-5)
-            search.check(walker.positions)
-            found.append((walker.energy, walker))
-        except CalculationError as error:
-            fault = error
-    if not found:
-        raise WrongPointError(f"no start structure: {fault}")
-    log.info("rotamers, in kcal/mol: %s", np.round([(each[0] - found[0][0]) / KCAL for each in found], 2))
-    walker = min(found, key=lambda each: each[0])[1]
-    walker.measure()
-    walker.walk()
-    search.check(walker.positions)
-    return walker.energy, walker.positions
+            saddle = search.saddle(stage, lambda: self._start, adduct.reaction)
+            return saddle, confirm_ends(anywhere, stage, adduct, saddle)
+        except WrongPointError as error:
+            log.info("%s; scanning the reaction coordinate", error)
+        tried = self.journal.points(stage)
+        top = scan(anywhere, self.stage("scan"), adduct, tried[0].positions if tried else self._start)
+        if top is None:
+            return None
+        saddle = search.saddle(f"{stage} after scan", lambda: top, adduct.reaction)
+        return saddle, confirm_ends(anywhere, f"{stage} after scan", adduct, saddle)
 
+    def reactant(self, search: Search, saddle: Array) -> Stationary:
+        """The lowest of the one that the saddle relaxes to and its close rivals."""
+        stage = self.stage("reactant")
+        best = search.minimum(stage, lambda: self._relaxed(search, saddle))
+        rotamers = Rotamers(search, self.adduct.complex, self.adduct.frame(0), self.task.seed)
+        rotamers.relax([best.point.positions, *(each.positions for each in self._reactants.found[:3])])
+        rivals = [each for each in rotamers.found if not alike(each.positions, best.point.positions)]
+        for index, rival in enumerate(rivals[:RIVALS], 2):
+            name = f"{stage} rotamer {index}"
+            if self.journal.points(name) or rival.energy < best.point.energy + RIVAL_WITHIN:
+                try:
+                    near = search.rough(name, lambda rival=rival: rival.positions, within=ROUGH)  # type: ignore[misc]
+                    if near.energy < best.point.energy - 0.05 * KCAL:
+                        best = min(best, search.minimum(name, lambda: saddle), key=lambda each: each.point.energy)
+                except WrongPointError as error:
+                    log.info("rotamer %d is no reactant: %s", index, error)
+        return best
 
-def _scan(search, stage, adduct, start):
-    raise CalculationError("scan")
+    def preview(self) -> float:
+        """E(TS) - E(complex) to about 1 kcal/mol, from calls that the full searches go on from."""
+        top = self.with_hydrogen.rough(
+            self.stage("ts"), lambda: self._start, uphill=self.adduct.reaction, within=ROUGH
+        )
+        self.adduct.check_cleaving(top.positions)
+        search = self.alone()
+        bottom = search.rough(self.stage("reactant"), lambda: self._relaxed(search, top.positions), within=ROUGH)
+        return top.energy - bottom.energy
+
+    def stage(self, name: str) -> str:
+        return f"axis {self.adduct.bent[0] + 1} {name}"
+
+    def _search(self, species: Species, bonds: Sequence[tuple[int, int]], lessons: Sequence[Lesson]) -> Search:
+        correction = correction_for(self.adduct.complex, species.numbers, bonds, lessons)
+        engines = self.expensive(species), self.cheap(species)
+        return Search(*engines, correction, self.journal, self.adduct.check, self.max_calls)
+
+    def _relaxed(self, search: Search, saddle: Array) -> Array:
+        return Rotamers(search, self.adduct.complex, self.adduct.frame(0), self.task.seed).relax([saddle[:-2]]).lowest()
+
+    @cached_property
+    def _saddles(self) -> Rotamers:
+        adduct, built = self.adduct, self.adduct.start(self.d_hh)
+        rotamers = Rotamers(self.with_hydrogen, adduct.complex, adduct.held_at(self.d_hh), self.task.seed)
+        return rotamers.relax([grafted(adduct, built, self.task.relatives), built]).explore()
+
+    @cached_property
+    def _reactants(self) -> Rotamers:
+        rotamers = Rotamers(self.alone(), self.adduct.complex, self.adduct.frame(0), self.task.seed)
+        return rotamers.relax([self._saddles.lowest()[:-2]]).explore()
+
+    @cached_property
+    def _start(self) -> Array:
+        """The lowest rotamer with H2 held at the guess, the best reactant's two faces included."""
+        faces = [self.adduct.over(self._reactants.lowest(), self.d_hh, face) for face in (1, -1)]
+        start = self._saddles.relax(faces).lowest()
+        log.info("starting from an H-H distance of %.3f Å", self.adduct.d_hh(start)[0] / ANGSTROM)
+        return start

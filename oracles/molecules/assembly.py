@@ -18,7 +18,6 @@ from oracles.units import ANGSTROM, Array
 MAX_CONFORMERS = 12
 TURNS = 24
 CONTACT = 1.5 * ANGSTROM  # added to two covalent radii: about where atoms begin to press on each other
-CLASH = 0.45 * ANGSTROM  # any closer and they would be taken for bonded
 
 
 @lru_cache(maxsize=256)
@@ -45,58 +44,49 @@ def conformers(ligand: Ligand) -> Array:
 
 
 def assemble(
-    complex_: Complex,
-    random: np.random.Generator | None = None,
-    directions: Array | None = None,
-    guests: Sequence[tuple[int, Array]] = (),
+    complex_: Complex, directions: Array | None = None, guests: Sequence[tuple[int, Array]] = ()
 ) -> Array:
-    """Positions in bohr of the complex and then of its `guests` (atomic number, position), metal at the origin.
-
-    Without `random` this is the least crowded arrangement found; with it, one of those nearly as good.
-    """
+    """Positions in bohr of the complex, metal at the origin, and then of its `guests` (element, position)."""
     directions = complex_.geometry.directions if directions is None else directions
-    radii = covalent_radii[[*complex_.species.numbers, *(number for number, _ in guests)]] * ANGSTROM
-    positions = np.zeros((len(radii), 3))
-    for index, (_, position) in enumerate(guests, len(radii) - len(guests)):
+    numbers = [*complex_.species.numbers, *(number for number, _ in guests)]
+    radii = covalent_radii[numbers] * ANGSTROM
+    positions = np.zeros((len(numbers), 3))
+    for index, (_, position) in enumerate(guests, len(numbers) - len(guests)):
         positions[index] = position
-    poses = [
-        _poses(ligand, direction, radii[0] + radii[donor] * (0.7 if ligand.binds_end_on else 0.9))
-        for ligand, direction, donor in zip(complex_.ligands, directions, complex_.donors, strict=True)
-    ]
-    # In units of one hard contact; the random part stays the same through the sweeps, so that they settle.
-    biases = [np.linspace(0, 0.2, len(each)) for each in poses]
-    if random:
-        biases = [bias + random.exponential(4.0, len(bias)) for bias in biases]
-    for atoms, each, bias in zip(complex_.atoms_of, poses, biases, strict=True):
-        positions[atoms] = each[bias.argmin()]
+    for site, ligand in enumerate(complex_.ligands):
+        length = radii[0] + radii[complex_.donors[site]] * (0.7 if ligand.binds_end_on else 0.9)
+        positions[complex_.atoms_of[site]] = directions[site] * length
     for _ in range(3):
-        for atoms, each, bias in zip(complex_.atoms_of, poses, biases, strict=True):
-            others = np.delete(np.arange(len(radii)), atoms)
-            gaps = cdist(each.reshape(-1, 3), positions[others]).reshape(len(each), len(atoms), -1)
-            gaps -= radii[atoms][:, None] + radii[others]
-            crowding = (np.maximum(1 - gaps / CONTACT, 0) ** 4).sum((1, 2)) * 16
-            positions[atoms] = each[(crowding + bias).argmin()]
+        for site, ligand in enumerate(complex_.ligands):
+            positions = fitted(complex_, numbers, positions, site, conformers(ligand))
     return positions
 
 
-def check_buildable(complex_: Complex, ligand: Ligand) -> None:
+def fitted(complex_: Complex, numbers: Sequence[int], positions: Array, site: int, shapes: Array) -> Array:
+    """With one ligand replaced by whichever of `shapes`, at whichever turn about its bond, is least crowded."""
+    atoms, donor = complex_.atoms_of[site], positions[complex_.donors[site]]
+    turns = Rotation.from_rotvec(np.outer(np.arange(TURNS) + 0.25, [0, 0, 2 * np.pi / TURNS]))
+    frames = (Rotation.align_vectors(donor - positions[0], [0, 0, 1])[0] * turns).as_matrix()
+    poses = np.einsum("txy,cay->ctax", frames, shapes).reshape(-1, len(atoms), 3) + donor
+    radii = covalent_radii[list(numbers)] * ANGSTROM
+    others = np.delete(np.arange(len(numbers)), atoms)
+    gaps = cdist(poses.reshape(-1, 3), positions[others]).reshape(len(poses), len(atoms), -1)
+    gaps -= radii[atoms][:, None] + radii[others]
+    crowding = (np.maximum(1 - gaps / CONTACT, 0) ** 4).sum((1, 2))
+    positions = positions.copy()
+    positions[atoms] = poses[(crowding + np.linspace(0, 0.01, len(poses))).argmin()]  # ties go to low conformers
+    return positions
+
+
+def check_buildable(ligand: Ligand, metal: int) -> None:
     """Raises `CalculationError` if the ligand has no shape that leaves room for the metal."""
-    radii = covalent_radii[list(ligand.numbers)] * ANGSTROM
-    metal = covalent_radii[complex_.species.numbers[0]] * ANGSTROM
-    gaps = np.linalg.norm(conformers(ligand) + [0, 0, metal + radii[ligand.donor]], axis=2) - radii - metal
+    reach = (covalent_radii[list(ligand.numbers)] + covalent_radii[metal]) * ANGSTROM
+    gaps = np.linalg.norm(conformers(ligand) + np.array([0, 0, reach[ligand.donor]]), axis=2) - reach
     gaps[:, ligand.donor] = np.inf
     if gaps.min(1).max() < 0:
         raise CalculationError(
             f"ligand {ligand.name!r} cannot be built: its own atoms leave the metal no room at the marked donor"
         )
-
-
-def _poses(ligand: Ligand, direction: Array, length: float) -> Array:
-    """(poses, atoms, 3): every conformer at every turn about the bond."""
-    turns = Rotation.from_rotvec(np.outer(np.arange(TURNS) + 0.25, [0, 0, 2 * np.pi / TURNS]))
-    frames = (Rotation.align_vectors(direction, [0, 0, 1])[0] * turns).as_matrix()
-    poses = np.einsum("txy,cay->ctax", frames, conformers(ligand))
-    return poses.reshape(-1, len(ligand.numbers), 3) + direction * length
 
 
 def _aimed(ligand: Ligand, positions: Array) -> Array:

@@ -35,17 +35,24 @@ class Chart:
         step /= 2
         return self.move(step)
 
-    def hessian(self, surface: Engine) -> Array:
-        """By one forward difference a mode."""
+    def hessian(self, surface: Engine, central: bool = False) -> Array:
+        """By one short forward difference a mode or, for a noisier surface, by long central ones."""
         basis = internal_basis(self.origin)
-        modes = basis @ np.linalg.eigh(basis.T @ self.metric @ basis)[1]
-        gradient = surface(self.origin)[1].ravel()
-        columns = []
-        for mode in modes.T:
-            positions, tangent = self.move(DIFFERENCE * mode)
-            columns.append(np.linalg.solve(tangent.T, surface(positions)[1].ravel()) - gradient)
+        stiffnesses, vectors = np.linalg.eigh(basis.T @ self.metric @ basis)
+        modes = basis @ vectors
+
+        def slope(step: Array) -> Array:
+            positions, tangent = self.move(step)
+            return np.linalg.solve(tangent.T, surface(positions)[1].ravel())
+
+        if central:
+            lengths = np.clip(0.01 / np.sqrt(stiffnesses), 0.02, 0.1)
+            columns = [(slope(step) - slope(-step)) / (2 * np.linalg.norm(step)) for step in (modes * lengths).T]
+        else:
+            here = surface(self.origin)[1].ravel()
+            columns = [(slope(DIFFERENCE * mode) - here) / DIFFERENCE for mode in modes.T]
         # Each coupling comes from its softer mode's step: a stiff mode's anharmonicity would swamp it.
-        lower = np.tril(modes.T @ np.transpose(columns) / DIFFERENCE)
+        lower = np.tril(modes.T @ np.transpose(columns))
         return modes @ (lower + np.tril(lower, -1).T) @ modes.T
 
     def _weighted(self, positions: Array) -> tuple[Array, Array]:

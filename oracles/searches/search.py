@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,11 +19,13 @@ log = logging.getLogger(__name__)
 
 ENERGY_LEFT = 0.025 * KCAL  # that the corrected surface says is still to be gained
 LARGEST_GRADIENT = 1e-3  # Hartree/bohr
-COORDINATE_LEFT = 0.012 * ANGSTROM  # along the reaction
+COORDINATE_LEFT = 0.008 * ANGSTROM  # along the reaction
 IMAGINARY = -40.0  # cm^-1; a softer mode is a nearly free rotor, below what the surface resolves
-PROBE = 0.05  # bohr
+PROBE = 0.04  # bohr
 KICK = 0.5  # bohr
 MAX_KICKS = 3
+
+Start = Callable[[], Array]  # called only if the journal holds nothing to go on from
 
 
 class WrongPointError(CalculationError):
@@ -30,10 +33,11 @@ class WrongPointError(CalculationError):
 
 
 @dataclass(frozen=True)
-class Saddle:
+class Stationary:
     point: Point
-    wavenumber: float  # of the imaginary mode, as a positive number
+    wavenumber: float  # of a saddle's reaction mode or a minimum's lowest; negative if imaginary
     mode: Array
+    walker: Walker  # there, with the corrected surface's Hessian
 
 
 class Search:
@@ -79,69 +83,100 @@ class Search:
                 self.correction.add(point.positions, point.energy - energy, point.gradient - gradient)
         return points
 
-    def minimum(self, stage: str, start: Callable[[], Array]) -> Point:
-        point, walker = self._begin(stage, start, None)
+    def checking(self, check: Callable[[Array], None]) -> "Search":
+        """The same search, with all it has learned, under another check."""
+        other = copy(self)
+        other.check = check
+        return other
+
+    def rough(
+        self,
+        stage: str,
+        start: Start,
+        *held: Restraint,
+        within: float,
+        uphill: Distances | None = None,
+        until: Callable[[Array], bool] = lambda positions: False,
+    ) -> Walker:
+        """A walker at the predicted stationary point, no more than `within` Hartree from a computed one."""
+        point, walker = self._begin(stage, start, *held, uphill=uphill)
+        while not until(point.positions) and self._advance(stage, point, walker) > within:
+            point = self.compute(stage, walker.positions)
+        return walker
+
+    def minimum(self, stage: str, start: Start) -> Stationary:
+        point, walker = self._begin(stage, start)
         for _ in range(MAX_KICKS + 1):
             point, walker = self._converge(stage, point, walker)
             wavenumbers, modes = walker.modes()
             if wavenumbers[0] > IMAGINARY:
-                return point
+                return Stationary(point, wavenumbers[0], modes[0], walker)
             point = self._kick(stage, walker, modes[0])
         raise WrongPointError(f"the minimum keeps an imaginary mode of {-wavenumbers[0]:.0f}i cm-1")
 
-    def saddle(self, stage: str, start: Callable[[], Array], reaction: Distances) -> Saddle:
+    def saddle(self, stage: str, start: Start, reaction: Distances) -> Stationary:
         """A point with one imaginary mode, along `reaction`, where the expensive surface curves down too."""
         self.recall(f"{stage} probe")
-        point, walker = self._begin(stage, start, reaction)
-        for _ in range(2 * MAX_KICKS + 1):
+        point, walker = self._begin(stage, start, uphill=reaction)
+        for _ in range(MAX_KICKS + 1):
             point, walker = self._converge(stage, point, walker)
             wavenumbers, modes = walker.modes()
-            along = reaction(point.positions)[1].ravel()
-            overlaps = abs(modes @ along) / np.linalg.norm(along) * (wavenumbers < 0)
-            main = overlaps.argmax()
-            others = np.delete(np.arange(len(modes)), main)
-            if overlaps[main] < 0.3:
-                raise WrongPointError("the stationary point has no imaginary mode along the reaction")
-            if wavenumbers[others[0]] < IMAGINARY:
-                fault = f"the saddle keeps a second imaginary mode of {-wavenumbers[others[0]]:.0f}i cm-1"
-                point = self._kick(stage, walker, modes[others[0]])
+            main, other = reaction_mode(wavenumbers, modes, reaction(point.positions)[1])
+            if wavenumbers[other] < IMAGINARY:
+                fault = f"the saddle keeps a second imaginary mode of {-wavenumbers[other]:.0f}i cm-1"
+                point = self._kick(stage, walker, modes[other])
                 continue
-            mode = modes[main] * np.sign(modes[main] @ along)
-            expected = walker.curvature(mode)
-            found = self._probe(f"{stage} probe", point, walker, mode)
+            mode = modes[main] * np.sign(modes[main] @ reaction(point.positions)[1].ravel())
+            expected, found = walker.curvature(mode), self._probe(f"{stage} probe", point, walker, mode)
             log.info("curvature along the mode: %.4f expected, %.4f found", expected, found)
-            if 0.5 < found / expected < 2:
-                return Saddle(point, -wavenumbers[main], mode)
+            if found < expected / 2:
+                return Stationary(point, wavenumbers[main], mode, walker)
             fault = "DFT does not confirm the curvature of the saddle"
             walker.measure()
         raise WrongPointError(fault)
 
-    def _begin(self, stage: str, start: Callable[[], Array], uphill: Distances | None) -> tuple[Point, Walker]:
+    def full_hessian(self, stage: str, point: Point) -> Walker:
+        """A walker that holds the expensive surface's own Hessian, at two calls a mode."""
+        known = self.journal.points(stage)
+
+        def once(positions: Array) -> tuple[float, Array]:
+            near = [each for each in [point, *known] if abs(each.positions - positions).max() < 1e-6]
+            found = near[0] if near else self.journal.compute(stage, self.expensive, positions)
+            return found.energy, found.gradient
+
+        walker = Walker(once, self.correction.internals, point.positions)
+        walker.measure(central=True)
+        return walker
+
+    def _begin(
+        self, stage: str, start: Start, *held: Restraint, uphill: Distances | None = None
+    ) -> tuple[Point, Walker]:
         point = (self.recall(stage) or [self.compute(stage, start())])[-1]
         self.check(point.positions)
-        walker = self.walker(point.positions, uphill=uphill)
+        walker = self.walker(point.positions, *held, uphill=uphill)
         walker.measure()
         return point, walker
 
+    def _advance(self, stage: str, point: Point, walker: Walker) -> float:
+        """Walks on from a computed point. Returns the energy between it and the goal, as far as can be told."""
+        before = walker.surface(point.positions)[0]
+        # A saddle search is kept on a short lead until the correction has seen some curvature.
+        arrived = walker.walk(reach=0.4 if walker.uphill and len(self.journal.points(stage)) < 3 else 0.8)
+        # On the way to a saddle, what is climbed and what is descended must not cancel.
+        left = max(abs(walker.energy - before), walker.first_change / 2) * (1 if arrived else 2)
+        log.info("%.3f kcal/mol and %.2f bohr to go", left / KCAL, farthest(walker.positions - point.positions))
+        return left
+
     def _converge(self, stage: str, point: Point, walker: Walker) -> tuple[Point, Walker]:
         """The converged point, and a walker there with a fresh Hessian."""
+        uphill = walker.uphill
         while True:
-            # A saddle search is kept on a short lead until the correction has seen some curvature.
-            early = walker.uphill and len(self.journal.points(stage)) < 3
-            before = self.surface(point.positions)[0]
-            arrived = walker.walk(reach=0.4 if early else 0.8)
+            left = self._advance(stage, point, walker)
             basis = internal_basis(point.positions)
             gradient = abs(basis @ (point.gradient.ravel() @ basis)).max()
-            left = abs(walker.energy - before)
-            moved = walker.uphill(walker.positions)[0] - walker.uphill(point.positions)[0] if walker.uphill else 0
-            log.info(
-                "gradient %.1e, %.3f kcal/mol and %.2f bohr to go, %.3f along the reaction",
-                *(gradient, left / KCAL, farthest(walker.positions - point.positions), moved),
-            )
-            if (arrived or left < ENERGY_LEFT / 2) and (
-                left < ENERGY_LEFT and gradient < LARGEST_GRADIENT and abs(moved) < COORDINATE_LEFT
-            ):
-                walker = self.walker(point.positions, uphill=walker.uphill)
+            moved = uphill(walker.positions)[0] - uphill(point.positions)[0] if uphill else 0
+            if left < ENERGY_LEFT and gradient < LARGEST_GRADIENT and abs(moved) < COORDINATE_LEFT:
+                walker = self.walker(point.positions, uphill=uphill)
                 walker.measure()
                 return point, walker
             point = self.compute(stage, walker.positions)
@@ -159,3 +194,12 @@ class Search:
         probe = near[-1] if near else self.compute(stage, target)
         step = (probe.positions - point.positions).ravel()
         return float((probe.gradient - point.gradient).ravel() @ step / (step @ step))
+
+
+def reaction_mode(wavenumbers: Array, modes: Array, along: Array) -> tuple[int, int]:
+    """Which imaginary mode runs along the reaction, and which is the lowest of the others."""
+    overlaps = abs(modes @ along.ravel()) / np.linalg.norm(along) * (wavenumbers < 0)
+    main = int(overlaps.argmax())
+    if overlaps[main] < 0.3:
+        raise WrongPointError("the stationary point has no imaginary mode along the reaction")
+    return main, int(main == 0)

@@ -1,6 +1,7 @@
 """Quasi-Newton walks to a minimum or a saddle, on a surface that is cheap to evaluate."""
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 from ase.data import atomic_masses
@@ -82,9 +83,9 @@ class Walker:
                 self.energy, gradient = energy, new_gradient.ravel()
         return False
 
-    def measure(self) -> None:
+    def measure(self, central: bool = False) -> None:
         """Replaces the updated Hessian by the surface's own."""
-        self._hessian, self._age = self._chart.hessian(self.surface), 0
+        self._hessian, self._age = self._chart.hessian(self.surface, central), 0
 
     def modes(self) -> tuple[Array, Array]:
         """Wavenumbers, negative if imaginary and lowest first, and their unit Cartesian displacements."""
@@ -102,6 +103,13 @@ class Walker:
 
     def displaced(self, step: Array) -> Array:
         return self._chart.move(step)[0]
+
+    def downhill(self, step: Array) -> "Walker":
+        """Another walker, a step away, that only goes down."""
+        other = copy(self)
+        other.uphill = None
+        other.jump(step)
+        return other
 
     def jump(self, step: Array) -> None:
         self._arrive(*self._chart.move(step))

@@ -33,12 +33,13 @@ class TunedScf:
         self.level, self.species, self.max_cycles = level, species, max_cycles
         self._arena = Arena(memory_mb - OVERHEAD_MB)
         self._occupied: Array | None = None  # in the symmetrically orthogonalised basis
+        self.density: Array | None = None
         self._refinement: Array | float = 0.0
 
     @staticmethod
     def applies(level: Level, species: Species) -> bool:
         functional = level.functional
-        if species.multiplicity > 1 or level.has_exact_exchange or dft.libxc.is_nlc(functional):
+        if species.multiplicity > 1 or level.solvent or level.has_exact_exchange or dft.libxc.is_nlc(functional):
             return False
         molecule = level.molecule(species, np.outer(np.arange(len(species.numbers)), [5.0, 0, 0]))
         momentum = molecule._bas[:, gto.ANG_OF].max()
@@ -89,7 +90,7 @@ class TunedScf:
         else:
             raise CalculationError("the SCF did not converge")
         fock = history[-1][0] + self._refinement
-        self._occupied = occupied
+        self._occupied, self.density = occupied, density
 
         energy = np.vdot(one_electron, density) + repulsion + exchange_energy + molecule.energy_nuc()
         weighted = 2 * orbitals @ (occupied.T @ fock @ occupied) @ orbitals.T

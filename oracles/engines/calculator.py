@@ -1,0 +1,34 @@
+"""Any ASE calculator as an engine: a machine-learned potential, or another DFT program."""
+
+from collections.abc import Callable
+from typing import Any
+
+import ase
+from ase import units
+from ase.calculators.calculator import CalculatorError
+
+from oracles.engines import Species
+from oracles.errors import CalculationError
+from oracles.units import Array
+
+CalculatorFactory = Callable[[ase.Atoms], Any]
+
+
+class AseEngine:
+    """The factory is given atoms whose `info` holds `charge` and `multiplicity`, and returns their calculator."""
+
+    def __init__(self, factory: CalculatorFactory, species: Species) -> None:
+        self._factory = factory
+        info = {"charge": species.charge, "multiplicity": species.multiplicity}
+        self._atoms = ase.Atoms(numbers=species.numbers, info=info)
+
+    def __call__(self, positions: Array) -> tuple[float, Array]:
+        atoms = self._atoms
+        atoms.positions = positions * units.Bohr
+        if atoms.calc is None:
+            atoms.calc = self._factory(atoms)
+        try:
+            forces = atoms.get_forces()
+            return atoms.get_potential_energy() / units.Hartree, -forces * units.Bohr / units.Hartree
+        except CalculatorError as error:
+            raise CalculationError(f"the calculator failed: {error}") from error

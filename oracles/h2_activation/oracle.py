@@ -1,0 +1,214 @@
+"""The H2-activation oracle: its settings, and the numbers that it makes of the searches."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any, Literal
+
+import numpy as np
+from ase.data import atomic_masses
+
+from oracles.engines import Engine, Species
+from oracles.engines.calculator import AseEngine, CalculatorFactory
+from oracles.engines.dft import Dft
+from oracles.engines.level import Level
+from oracles.engines.xtb import Xtb
+from oracles.errors import CalculationError, SetupError
+from oracles.h2_activation.adduct import Adduct
+from oracles.h2_activation.protocol import Hydrogen, Protocol, relaxed_hydrogen
+from oracles.h2_activation.structures import write_structure
+from oracles.h2_activation.thermochemistry import thermal_free_energy
+from oracles.molecules.assembly import check_buildable
+from oracles.molecules.complex import Complex
+from oracles.searches.journal import Journal
+from oracles.searches.lessons import load_lessons, save_lesson
+from oracles.searches.search import IMAGINARY, Search, Stationary, WrongPointError, reaction_mode
+from oracles.task import Estimate, Hint, Oracle, Outcome, Task
+from oracles.units import ANGSTROM, KCAL, WAVENUMBERS, Array
+
+log = logging.getLogger(__name__)
+
+EXTRAS = {
+    "reaction_energy": ["reaction_energy"],
+    "free_barrier": ["free_barrier", "imaginary_wavenumber"],
+    "natural_charges": ["metal_charge", "h2_charge"],
+    "hessian": ["imaginary_wavenumber"],
+}
+MAX_ATOMS = 300
+PREVIEW_SD = 1.0  # kcal/mol
+HYDROGEN = Species((1, 1))
+
+
+@dataclass(frozen=True)
+class H2Activation(Oracle):
+    """`barrier` is E(TS) - E(complex) - E(H2) in kcal/mol, and `d_hh` the H-H distance at the TS in Å."""
+
+    level: str = "pbe-d3/def2-svp"
+    also: Sequence[str] = ()  # of EXTRAS
+    device: Literal["cpu", "gpu"] = "cpu"
+    max_steps: int = 40  # gradient calls for each stationary point
+    calculator: CalculatorFactory | None = None  # instead of PySCF; `level` is then only its label
+    cheap_calculator: CalculatorFactory | None = None  # instead of xTB
+
+    hints = {"d_hh": Hint(default=0.93, low=0.8, high=1.1)}  # noqa: RUF012
+
+    def __post_init__(self) -> None:
+        if not self.calculator:
+            object.__setattr__(self, "level", str(Level.parse(self.level)))
+        for name in set(self.also) - set(EXTRAS):
+            raise SetupError(f"also: {name!r} is unknown; choose from {', '.join(EXTRAS)}")
+        if self.calculator and "natural_charges" in self.also:
+            raise SetupError("also: natural_charges needs PySCF's density, which an ASE calculator does not give")
+
+    @property
+    def properties(self) -> list[str]:  # type: ignore[override]
+        return list(dict.fromkeys(["barrier", "d_hh", *(name for extra in self.also for name in EXTRAS[extra])]))
+
+    def identity(self) -> dict[str, Any]:
+        return {"kind": "h2-activation", "level": self.level, "engine": "ASE" if self.calculator else "PySCF"}
+
+    def check(self, complex_: Complex) -> None:
+        if complex_.geometry.name != "square-planar":
+            raise SetupError(f"h2-activation needs square-planar complexes, not {complex_.geometry.name} ones")
+        if self.device == "gpu" and not find_spec("gpu4pyscf"):
+            raise SetupError('device = "gpu" needs GPU4PySCF: in the project\'s folder run pip install ".[gpu]"')
+        if not self.calculator:
+            self._functions(complex_.species.numbers[:1])
+        complex_.check_spin()
+
+    def estimate(self, complex_: Complex) -> Estimate | None:
+        numbers = complex_.species.numbers
+        if len(numbers) > MAX_ATOMS:
+            raise CalculationError(f"{len(numbers)} atoms are over the limit of {MAX_ATOMS}")
+        try:
+            self.check(complex_)
+            size = 0 if self.calculator else self._functions([*numbers, 1, 1]) / 264
+        except SetupError as error:
+            raise CalculationError(str(error)) from None
+        for ligand in complex_.ligands:
+            check_buildable(ligand, numbers[0])
+        # Fitted to PBE/def2-SVP on one core; see docs/benchmarks.md.
+        return Estimate(100 * size**2.2 + 15, 500 + 600 * size**2.2) if size else None
+
+    def __call__(self, task: Task) -> Outcome:
+        journal = Journal(task.folder / "gradients.jsonl")
+        try:
+            self.estimate(task.candidate.complex)
+            return self._evaluate(task, journal)
+        except CalculationError as error:
+            return Outcome("failed", reason=str(error), gradient_calls=len(journal))
+
+    def engine(self, species: Species, memory_mb: float) -> Engine:
+        if self.calculator:
+            return AseEngine(self.calculator, species)
+        return Dft(Level.parse(self.level), species, memory_mb, gpu=self.device == "gpu")
+
+    def _cheap_engine(self, species: Species) -> Engine:
+        return AseEngine(self.cheap_calculator, species) if self.cheap_calculator else Xtb(species)
+
+    def _functions(self, numbers: Sequence[int]) -> int:
+        return sum(map(Level.parse(self.level).functions, numbers))
+
+    def _evaluate(self, task: Task, journal: Journal) -> Outcome:
+        complex_ = task.candidate.complex.canonical()
+        guess = task.hints.get("d_hh", self.hints["d_hh"].default) * ANGSTROM
+        settings = (lambda species: self.engine(species, task.memory_mb)), self._cheap_engine
+        lessons = load_lessons(task.relatives)
+        protocols = [
+            Protocol(adduct, task, journal, *settings, lessons, guess, self.max_steps)
+            for adduct in Adduct.of(complex_)
+        ]
+        hydrogen = relaxed_hydrogen(self.engine(HYDROGEN, task.memory_mb))
+        if stopped := _out_of_contention(protocols, hydrogen):
+            return stopped
+
+        found, faults = [], []
+        for protocol in protocols:
+            try:
+                if (top := protocol.transition_state()) is None:
+                    reason = "a relaxed DFT scan from separated H2 to the dihydride has no maximum"
+                    return Outcome("barrierless", reason=reason, gradient_calls=len(journal))
+                found.append((protocol, *top))
+            except WrongPointError as error:
+                faults.append(error)
+        if not found:
+            raise faults[0]
+        protocol, saddle, dihydride = min(found, key=lambda each: each[1].point.energy)
+        _keep(protocol, "ts", saddle, imaginary_wavenumber=-saddle.wavenumber)
+        alone = protocol.alone()
+        reactant = protocol.reactant(alone, saddle.point.positions)
+        _keep(protocol, "reactant", reactant)
+
+        apart = reactant.point.energy + hydrogen.energy
+        values = {
+            "barrier": (saddle.point.energy - apart) / KCAL,
+            "d_hh": protocol.adduct.d_hh(saddle.point.positions)[0] / ANGSTROM,
+        }
+        save_lesson(protocol.with_hydrogen.correction.lesson(), task.folder, "ts")
+        save_lesson(alone.correction.lesson(), task.folder, "reactant")
+        if "imaginary_wavenumber" in self.properties:
+            values["imaginary_wavenumber"], real = _saddle_modes(protocol, saddle)
+        if "free_barrier" in self.also:
+            thermal = thermal_free_energy(protocol.adduct.species, saddle.point.positions, real)
+            values["free_barrier"] = values["barrier"] + (thermal - _thermal(protocol, alone, reactant, hydrogen)) / KCAL
+        if "reaction_energy" in self.also:
+            values["reaction_energy"] = (_product(protocol, dihydride).point.energy - apart) / KCAL
+        if "natural_charges" in self.also:
+            engine = protocol.with_hydrogen.expensive
+            assert isinstance(engine, Dft)
+            charges = engine.natural_charges(saddle.point.positions)
+            _keep(protocol, "ts", saddle, imaginary_wavenumber=-saddle.wavenumber, natural_charges=charges)
+            values |= {"metal_charge": charges[0], "h2_charge": charges[-2:].sum()}
+        return Outcome("ok", {name: float(value) for name, value in values.items()}, gradient_calls=len(journal))
+
+
+def _keep(protocol: Protocol, name: str, found: Stationary, **info: Any) -> None:
+    adduct, point = protocol.adduct, found.point
+    species = adduct.complex.species if name == "reactant" else adduct.species
+    path = protocol.task.folder / f"{name}.xyz"
+    write_structure(path, adduct.complex, species, point.positions, energy_hartree=point.energy, **info)
+
+
+def _out_of_contention(protocols: Sequence[Protocol], hydrogen: Hydrogen) -> Outcome | None:
+    first = protocols[0]
+    if "barrier" not in first.task.contention:
+        return None
+    try:
+        estimate = (min(protocol.preview() for protocol in protocols) - hydrogen.energy) / KCAL
+    except WrongPointError:
+        return None
+    low, high = first.task.contention["barrier"]
+    if low - 2 * PREVIEW_SD <= estimate <= high + 2 * PREVIEW_SD:
+        return None
+    reason = f"out of contention at roughly {estimate:.0f} kcal/mol, unconverged"
+    return Outcome("stopped", {}, reason, len(first.journal), {"barrier": (estimate, PREVIEW_SD)})
+
+
+def _saddle_modes(protocol: Protocol, saddle: Stationary) -> tuple[float, Array]:
+    """From the full DFT Hessian: the imaginary wavenumber, and the others."""
+    wavenumbers, modes = protocol.with_hydrogen.full_hessian(protocol.stage("ts hessian"), saddle.point).modes()
+    np.savetxt(protocol.task.folder / "ts-wavenumbers.txt", wavenumbers, "%.1f")
+    main, other = reaction_mode(wavenumbers, modes, protocol.adduct.reaction(saddle.point.positions)[1])
+    if wavenumbers[other] < IMAGINARY:
+        raise CalculationError(f"the DFT Hessian has a second imaginary mode, of {-wavenumbers[other]:.0f}i cm-1")
+    return -wavenumbers[main], np.delete(wavenumbers, main)
+
+
+def _thermal(protocol: Protocol, search: Search, reactant: Stationary, hydrogen: Hydrogen) -> float:
+    """G - E of the complex and H2, apart."""
+    wavenumbers = search.full_hessian(protocol.stage("reactant hessian"), reactant.point).modes()[0]
+    if wavenumbers[0] < IMAGINARY:
+        raise CalculationError(f"the reactant's DFT Hessian has an imaginary mode of {-wavenumbers[0]:.0f}i cm-1")
+    stretch = np.sqrt([2 * hydrogen.curvature / atomic_masses[1]]) * WAVENUMBERS
+    of_hydrogen = thermal_free_energy(HYDROGEN, np.outer([0, 1], [0, 0, hydrogen.length]), stretch)
+    return of_hydrogen + thermal_free_energy(protocol.adduct.complex.species, reactant.point.positions, wavenumbers)
+
+
+def _product(protocol: Protocol, start: Array) -> Stationary:
+    search = protocol.with_hydrogen.checking(protocol.adduct.check_dihydride)
+    walker = search.walker(start, *protocol.adduct.frame(np.pi / 4))
+    walker.walk(tolerance=1e-5)
+    product = search.minimum(protocol.stage("dihydride"), lambda: walker.positions)
+    _keep(protocol, "dihydride", product)
+    return product
