@@ -37,7 +37,7 @@ class Xtb:
                 "GFN2-xTB", np.array(species.numbers), positions, species.charge, species.multiplicity - 1
             )
             self._calculator.set("verbosity", 0)
-            self._calculator.set("accuracy", 0.1)
+            self._calculator.set("accuracy", 3.0)
             self._calculator.set("temperature", ELECTRON_TEMPERATURE)
         self._calculator.set("mixer-damping", damping)
         self._calculator.update(np.ascontiguousarray(positions))

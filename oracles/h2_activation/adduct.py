@@ -15,7 +15,7 @@ from oracles.searches.internals import Bend, Distances, Restraint
 from oracles.searches.search import WrongPointError
 from oracles.units import ANGSTROM, Array
 
-TILT = np.radians(14)  # of each ligand that bends away
+TILT = np.radians(20)  # of each ligand that bends away: about half way from the reactant to the dihydride
 CLEAVAGE = (0.772 * ANGSTROM, 1.45 * ANGSTROM)  # H-H distances between free H2 and a dihydride
 
 

@@ -15,16 +15,14 @@ from oracles.h2_activation.structures import grafted
 from oracles.searches.correction import Lesson
 from oracles.searches.journal import Journal
 from oracles.searches.lessons import correction_for
-from oracles.searches.rotamers import Rotamers, alike
-from oracles.searches.search import Search, Stationary, WrongPointError
+from oracles.searches.rotamers import Rotamers, lowest_rival
+from oracles.searches.search import Search, Start, Stationary, WrongPointError
 from oracles.task import Task
 from oracles.units import ANGSTROM, KCAL, Array
 
 log = logging.getLogger(__name__)
 
 Engines = Callable[[Species], Engine]
-RIVALS = 2  # other rotamers of the reactant that DFT is asked about
-RIVAL_WITHIN = 0.3 * KCAL  # of the one relaxed from the saddle, on the corrected surface
 ROUGH = 0.5 * KCAL
 
 
@@ -74,37 +72,33 @@ class Protocol:
 
     def transition_state(self) -> tuple[Stationary, Array] | None:
         """The saddle and a structure on the dihydride's side of it, or None if there is no barrier."""
-        search, adduct, stage = self.with_hydrogen, self.adduct, self.stage("ts")
-        anywhere = search.checking(adduct.check)
         try:
-            saddle = search.saddle(stage, lambda: self._start, adduct.reaction)
-            return saddle, confirm_ends(anywhere, stage, adduct, saddle)
+            return self._saddle(self.stage("ts"), lambda: self._start)
         except WrongPointError as error:
             log.info("%s; scanning the reaction coordinate", error)
-        tried = self.journal.points(stage)
-        top = scan(anywhere, self.stage("scan"), adduct, tried[0].positions if tried else self._start)
-        if top is None:
-            return None
-        saddle = search.saddle(f"{stage} after scan", lambda: top, adduct.reaction)
-        return saddle, confirm_ends(anywhere, f"{stage} after scan", adduct, saddle)
+        tried = self.journal.points(self.stage("ts"))
+        anywhere = self.with_hydrogen.checking(self.adduct.check)
+        top = scan(anywhere, self.stage("scan"), self.adduct, tried[0].positions if tried else self._start)
+        return None if top is None else self._saddle(self.stage("ts after scan"), top.copy)
 
     def reactant(self, search: Search, saddle: Array) -> Stationary:
-        """The lowest of the one that the saddle relaxes to and its close rivals."""
-        stage = self.stage("reactant")
-        best = search.minimum(stage, lambda: self._relaxed(search, saddle))
-        rotamers = Rotamers(search, self.adduct.complex, self.adduct.frame(0), self.task.seed)
-        rotamers.relax([best.point.positions, *(each.positions for each in self._reactants.found[:3])])
-        rivals = [each for each in rotamers.found if not alike(each.positions, best.point.positions)]
-        for index, rival in enumerate(rivals[:RIVALS], 2):
-            name = f"{stage} rotamer {index}"
-            if self.journal.points(name) or rival.energy < best.point.energy + RIVAL_WITHIN:
-                try:
-                    near = search.rough(name, lambda rival=rival: rival.positions, within=ROUGH)  # type: ignore[misc]
-                    if near.energy < best.point.energy - 0.05 * KCAL:
-                        best = min(best, search.minimum(name, lambda: saddle), key=lambda each: each.point.energy)
-                except WrongPointError as error:
-                    log.info("rotamer %d is no reactant: %s", index, error)
-        return best
+        """The one that the saddle relaxes to, unless another rotamer lies lower."""
+
+        def converge(search: Search, stage: str) -> Stationary:
+            return search.minimum(stage, lambda: self._relaxed(search, saddle))
+
+        stage, rivals = self.stage("reactant"), self._reactants.close()
+        return lowest_rival(search, stage, converge(search, stage), rivals, converge)
+
+    def _saddle(self, first_stage: str, start: Start) -> tuple[Stationary, Array]:
+        search, adduct = self.with_hydrogen, self.adduct
+
+        def converge(search: Search, stage: str) -> Stationary:
+            return search.saddle(stage, start, adduct.reaction)
+
+        first = converge(search, first_stage)
+        saddle = lowest_rival(search, first_stage, first, self._saddles.close()[1:], converge, adduct.reaction)
+        return saddle, confirm_ends(search.checking(adduct.check), first_stage, adduct, saddle)
 
     def preview(self) -> float:
         """E(TS) - E(complex) to about 1 kcal/mol, from calls that the full searches go on from."""

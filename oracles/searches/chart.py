@@ -6,8 +6,7 @@ from oracles.engines import Engine
 from oracles.searches.internals import Internals, internal_basis
 from oracles.units import Array
 
-CARTESIAN = 1e-3  # the weight of plain displacement, which covers what distances and angles miss
-DIFFERENCE = 0.005  # bohr
+CARTESIAN = 2e-3  # the weight of plain displacement, which covers what distances and angles miss
 
 
 class Chart:
@@ -45,14 +44,14 @@ class Chart:
             positions, tangent = self.move(step)
             return np.linalg.solve(tangent.T, surface(positions)[1].ravel())
 
+        lengths = np.clip(0.01 / np.sqrt(stiffnesses), 0.02, 0.1) * (1 if central else 0.25)
         if central:
-            lengths = np.clip(0.01 / np.sqrt(stiffnesses), 0.02, 0.1)
-            columns = [(slope(step) - slope(-step)) / (2 * np.linalg.norm(step)) for step in (modes * lengths).T]
+            changes = [(slope(step) - slope(-step)) / 2 for step in (modes * lengths).T]
         else:
             here = surface(self.origin)[1].ravel()
-            columns = [(slope(DIFFERENCE * mode) - here) / DIFFERENCE for mode in modes.T]
+            changes = [slope(step) - here for step in (modes * lengths).T]
         # Each coupling comes from its softer mode's step: a stiff mode's anharmonicity would swamp it.
-        lower = np.tril(modes.T @ np.transpose(columns))
+        lower = np.tril(modes.T @ np.transpose(changes) / lengths)
         return modes @ (lower + np.tril(lower, -1).T) @ modes.T
 
     def _weighted(self, positions: Array) -> tuple[Array, Array]:

@@ -74,6 +74,16 @@ class Correction:
         design, observed = self._whitened[:, :-1], self._whitened[:, -1]
         return Lesson(self._terms.names, design.T @ design, observed @ design)
 
+    def primed(self) -> "Correction":
+        """Without this one's points, but with all that they and its prior say about the named terms."""
+        prior = Lesson(self._terms.names, self._prior_precision - np.eye(len(self._prior_shift)), self._prior_shift)
+        return Correction(self.internals, self._terms, [prior, self.lesson()])
+
+    def doubt(self, one: Array, other: Array) -> float:
+        """The standard deviation of the named terms' energy difference between two structures."""
+        first, second = (self._terms.design(*self.internals(each))[0] for each in (one, other))
+        return float(np.sqrt((first - second) @ cho_solve(self._posterior, first - second)))
+
     def __call__(self, positions: Array) -> tuple[float, Array]:
         values, jacobian = self.internals(positions)
         energy, slopes = self._terms.evaluate(self._weights, values)
@@ -86,7 +96,8 @@ class Correction:
 
     def _fit(self) -> None:
         lesson = self.lesson()
-        self._weights = cho_solve(cho_factor(self._prior_precision + lesson.precision), self._prior_shift + lesson.shift)
+        self._posterior = cho_factor(self._prior_precision + lesson.precision)
+        self._weights = cho_solve(self._posterior, self._prior_shift + lesson.shift)
         residual = self._whitened @ np.append(-self._weights, 1)
         dual = solve_triangular(self._factor, residual, lower=True, trans="T")
         dual = dual.reshape(len(self._jacobians), 1 + 3 * len(self.internals.numbers))

@@ -1,7 +1,7 @@
 """Low rotamers on the cheap surface, by turning or reshaping one ligand at a time."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from scipy.spatial.distance import pdist
@@ -10,15 +10,18 @@ from scipy.spatial.transform import Rotation
 from oracles.errors import CalculationError
 from oracles.molecules.assembly import conformers, fitted
 from oracles.molecules.complex import Complex
-from oracles.searches.internals import Restraint
-from oracles.searches.search import Search, WrongPointError
+from oracles.searches.internals import Distances, Restraint
+from oracles.searches.search import Search, Stationary, WrongPointError
 from oracles.searches.walker import Walker
 from oracles.units import KCAL, Array
 
 log = logging.getLogger(__name__)
 
-TURNS = np.radians([180, 90, 270])
+TURNS = np.radians([180, 90])
 RESHAPES = 6
+RIVALS, TRIALS = 4, 3  # rotamers weighed against a converged one, and how many of them DFT may be asked about
+WORTHWHILE = 0.08 * KCAL
+LEAST_DOUBT, MOST_DOUBT = 0.3 * KCAL, 0.7 * KCAL  # about how far xTB misranks rotamers
 ALIKE = 0.004  # per bohr, in the sorted inverse distances
 
 
@@ -45,8 +48,8 @@ class Rotamers:
             # A symmetric start would never leave its mirror plane.
             walker = self._search.walker(start + self._random.normal(0, 0.01, start.shape), *self._held)
             try:
-                walker.walk(tolerance=3e-5)
-                if self.found and walker.energy > self.found[0].energy + 2 * KCAL:
+                walker.walk(tolerance=1e-4)
+                if self.found and walker.energy > self.found[0].energy + 2.5 * KCAL:
                     continue
                 walker.walk(tolerance=4e-6)
                 self._search.check(walker.positions)
@@ -61,13 +64,17 @@ class Rotamers:
     def explore(self) -> "Rotamers":
         for site in range(len(self._complex.ligands)):
             self.relax(self._changes(site, self.lowest()))
-        log.info("rotamers, kcal/mol: %s", [round((each.energy - self.found[0].energy) / KCAL, 2) for each in self.found])
+        log.info("rotamers, kcal/mol: %s", np.round([(each.energy - self.found[0].energy) / KCAL for each in self.found], 2))
         return self
 
     def lowest(self) -> Array:
         if not self.found:
             raise WrongPointError(f"on the cheap surface {self._fault}")
         return self.found[0].positions
+
+    def close(self) -> list[Array]:
+        """Those that DFT might put lowest."""
+        return [each.positions for each in self.found if each.energy < self.found[0].energy + 2 * MOST_DOUBT]
 
     def _changes(self, site: int, positions: Array) -> Iterator[Array]:
         ligand, atoms = self._complex.ligands[site], self._complex.atoms_of[site]
@@ -81,3 +88,58 @@ class Rotamers:
         shapes = conformers(ligand)
         for shape in shapes[:RESHAPES] if len(shapes) > 1 else []:
             yield fitted(self._complex, self._search.correction.internals.numbers, self.lowest(), site, shape[None])
+
+
+def lowest_rival(
+    search: Search,
+    stage: str,
+    best: Stationary,
+    starts: Sequence[Array],
+    converge: Callable[[Search, str], Stationary],
+    uphill: Distances | None = None,
+) -> Stationary:
+    """Asks DFT about the rotamers that may lie lower than `best`, and converges those that do."""
+    held = [Restraint(uphill, uphill(best.point.positions)[0])] if uphill else []
+    rivals, settled = list(starts[:RIVALS]), [best.point.positions]
+    for trial in range(TRIALS if rivals else 0):
+        # A correction's local part favours the rotamer that it was fitted on.
+        name, search = f"{stage} rival {trial + 1}", search.afresh()
+        if known := search.journal.points(name):
+            start = known[0].positions
+        elif hopes := _hopes(search, held, best.point.positions, rivals, settled):
+            index, start = min(hopes, key=lambda each: each[0])[1:]
+            del rivals[index]
+        else:
+            break
+        try:
+            near = search.rough(name, start.copy, *held, within=0.5 * KCAL)
+            settled += [start, near.positions]
+            if near.energy < best.point.energy - WORTHWHILE:
+                best = min(best, converge(search, name), key=lambda each: each.point.energy)
+                settled.append(best.point.positions)
+        except WrongPointError as error:
+            log.info("that rotamer is no rival: %s", error)
+    return best
+
+
+def _hopes(
+    search: Search, held: Sequence[Restraint], best: Array, rivals: Sequence[Array], settled: Sequence[Array]
+) -> list[tuple[float, int, Array]]:
+    """For each new rival that might be worth a call: how low it might lie, its index, and its relaxed structure."""
+    incumbent = search.walker(best, *held)
+    incumbent.walk(tolerance=1e-5)
+    hopes = []
+    for index, start in enumerate(rivals):
+        rival = search.walker(start, *held)
+        try:
+            rival.walk(tolerance=1e-5)
+            search.check(rival.positions)
+        except CalculationError:
+            continue
+        if not any(alike(rival.positions, each) for each in [incumbent.positions, *settled]):
+            gap = rival.energy - incumbent.energy
+            doubt = min(LEAST_DOUBT + 2 * search.correction.doubt(rival.positions, best), MOST_DOUBT)
+            log.info("a rival at %+.2f ± %.2f kcal/mol", gap / KCAL, doubt / KCAL)
+            if gap - doubt < -WORTHWHILE:
+                hopes.append((gap - doubt, index, rival.positions))
+    return hopes

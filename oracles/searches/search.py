@@ -12,7 +12,7 @@ from oracles.errors import CalculationError
 from oracles.searches.correction import Correction
 from oracles.searches.internals import Distances, Restraint, internal_basis
 from oracles.searches.journal import Journal, Point
-from oracles.searches.walker import Walker, farthest, restrained
+from oracles.searches.walker import Walker, farthest
 from oracles.units import ANGSTROM, KCAL, Array
 
 log = logging.getLogger(__name__)
@@ -21,6 +21,7 @@ ENERGY_LEFT = 0.025 * KCAL  # that the corrected surface says is still to be gai
 LARGEST_GRADIENT = 1e-3  # Hartree/bohr
 COORDINATE_LEFT = 0.008 * ANGSTROM  # along the reaction
 IMAGINARY = -40.0  # cm^-1; a softer mode is a nearly free rotor, below what the surface resolves
+REACH, LEASH = 0.8, 0.3  # bohr that an atom, and the reaction coordinate, may move between two calls
 PROBE = 0.04  # bohr
 KICK = 0.5  # bohr
 MAX_KICKS = 3
@@ -64,7 +65,7 @@ class Search:
         return energy + more, gradient + its_gradient
 
     def walker(self, positions: Array, *held: Restraint, uphill: Distances | None = None) -> Walker:
-        return Walker(restrained(self.surface, held), self.correction.internals, positions, uphill)
+        return Walker(self.surface, self.correction.internals, positions, held, uphill)
 
     def compute(self, stage: str, positions: Array) -> Point:
         self.check(positions)
@@ -87,6 +88,13 @@ class Search:
         """The same search, with all it has learned, under another check."""
         other = copy(self)
         other.check = check
+        return other
+
+    def afresh(self) -> "Search":
+        """One that knows the named terms that this has learned, but none of its local detail."""
+        other = copy(self)
+        other.correction = self.correction.primed()
+        other._learned = set()
         return other
 
     def rough(
@@ -154,14 +162,15 @@ class Search:
         point = (self.recall(stage) or [self.compute(stage, start())])[-1]
         self.check(point.positions)
         walker = self.walker(point.positions, *held, uphill=uphill)
-        walker.measure()
+        if uphill:
+            walker.measure()
         return point, walker
 
     def _advance(self, stage: str, point: Point, walker: Walker) -> float:
         """Walks on from a computed point. Returns the energy between it and the goal, as far as can be told."""
         before = walker.surface(point.positions)[0]
-        # A saddle search is kept on a short lead until the correction has seen some curvature.
-        arrived = walker.walk(reach=0.4 if walker.uphill and len(self.journal.points(stage)) < 3 else 0.8)
+        # One gradient says little about where along the reaction the top is.
+        arrived = walker.walk(reach=REACH, leash=LEASH if len(self.journal.points(stage)) > 1 else LEASH / 2)
         # On the way to a saddle, what is climbed and what is descended must not cancel.
         left = max(abs(walker.energy - before), walker.first_change / 2) * (1 if arrived else 2)
         log.info("%.3f kcal/mol and %.2f bohr to go", left / KCAL, farthest(walker.positions - point.positions))

@@ -21,18 +21,6 @@ def farthest(shift: Array) -> float:
     return float(np.linalg.norm(shift.reshape(-1, 3), axis=1).max())
 
 
-def restrained(surface: Engine, restraints: Sequence[Restraint]) -> Engine:
-    def held(positions: Array) -> tuple[float, Array]:
-        energy, gradient = surface(positions)
-        for each in restraints:
-            value, slope = each.coordinate(positions)
-            energy += each.stiffness / 2 * (value - each.target) ** 2
-            gradient = gradient + each.stiffness * (value - each.target) * slope
-        return energy, gradient
-
-    return held
-
-
 class Walker:
     """Goes down in every direction but, if `uphill` is given, the one that most resembles it.
 
@@ -40,20 +28,37 @@ class Walker:
     """
 
     def __init__(
-        self, surface: Engine, internals: Internals, positions: Array, uphill: Distances | None = None
+        self,
+        surface: Engine,
+        internals: Internals,
+        positions: Array,
+        held: Sequence[Restraint] = (),
+        uphill: Distances | None = None,
     ) -> None:
-        self.surface, self.internals, self.uphill = surface, internals, uphill
+        self._free, self.internals, self._held, self.uphill = surface, internals, held, uphill
         self._chart = Chart(internals, positions)
-        self._hessian = self._chart.metric
-        self._age = STALE if uphill else 0  # a rough Hessian will do for going down
+        slopes = [(each.stiffness, each.coordinate(positions)[1].ravel()) for each in held]
+        self._hessian = self._chart.metric + sum(stiffness * np.outer(slope, slope) for stiffness, slope in slopes)
+        self._age = -np.inf  # a rough Hessian will do for going down, so it is renewed only once measured
         self.energy = self.first_change = np.nan
+
+    def surface(self, positions: Array) -> tuple[float, Array]:
+        energy, gradient = self._free(positions)
+        for each in self._held:
+            value, slope = each.coordinate(positions)
+            energy += each.stiffness / 2 * (value - each.target) ** 2
+            gradient = gradient + each.stiffness * (value - each.target) * slope
+        return energy, gradient
 
     @property
     def positions(self) -> Array:
         return self._chart.origin
 
-    def walk(self, tolerance: float = 1e-6, reach: float = np.inf, steps: int = 150) -> bool:
-        """Whether it came within `tolerance` Hartree of a stationary point, with no atom past `reach` bohr."""
+    def walk(self, tolerance: float = 1e-6, reach: float = np.inf, leash: float = np.inf, steps: int = 150) -> bool:
+        """Whether it came within `tolerance` Hartree of its goal, with no atom past `reach` bohr.
+
+        Once it has climbed `leash` bohr along `uphill`, it only relaxes the rest.
+        """
         start, trust = self.positions, min(LONGEST / 2, reach)
         self.energy, gradient = self.surface(start)
         gradient = gradient.ravel()
@@ -61,10 +66,11 @@ class Walker:
             if self._age >= STALE:
                 self.measure()
             left = reach - farthest(self.positions - start)
-            step, change = self._step(gradient, min(trust, max(left, reach / 4)))
+            climbed = self.uphill(self.positions)[0] - self.uphill(start)[0] if self.uphill else 0
+            step, change = self._step(gradient, min(trust, max(left, reach / 4)), -leash - climbed, leash - climbed)
             if not count:
                 self.first_change = change
-            if change < tolerance and abs(gradient).max() < 100 * tolerance:
+            if change < tolerance:
                 return True
             if left <= 0:
                 break
@@ -130,30 +136,38 @@ class Walker:
             half = np.outer(miss - (miss @ step) / 2 * weight, weight)
             self._hessian = self._hessian + half + half.T
 
-    def _step(self, gradient: Array, trust: float) -> tuple[Array, float]:
-        """A step within `trust`, and the energy that a full one would gain and lose, added up."""
-        climb = self._climb()
+    def _step(self, gradient: Array, trust: float, least: float, most: float) -> tuple[Array, float]:
+        """A step within `trust`, and the energy that a full one would gain and lose, added up.
+
+        It changes the uphill coordinate by no less than `least` and no more than `most`.
+        """
+        along = self.uphill(self.positions)[1].ravel() if self.uphill else np.zeros(self.positions.size)
+        size = float(np.linalg.norm(along)) or 1.0
+        if self.uphill:
+            step, change = self._partitioned(gradient, trust, self._climb(along / size), -np.inf, np.inf)
+            if least <= step @ along <= most:
+                return step, change
+        return self._partitioned(gradient, trust, along / size, least / size, most / size)
+
+    def _partitioned(self, gradient: Array, trust: float, climb: Array, least: float, most: float) -> tuple[Array, float]:
         basis = internal_basis(self.positions, climb)
         stiffness, modes = np.linalg.eigh(basis.T @ self._hessian @ basis)
         stiffness, modes = np.maximum(abs(stiffness), SOFTEST), basis @ modes
-        slopes, couplings = gradient @ modes, climb @ self._hessian @ modes
+        slopes, couplings, curvature = gradient @ modes, climb @ self._hessian @ modes, self.curvature(climb)
         change = 0.0
         for damping in [0, *SOFTEST * 1.5 ** np.arange(40)]:
             # Along the climb, the slope and curvature are those left once everything else has relaxed.
             following = couplings / (stiffness + damping)
             slope = gradient @ climb - following @ slopes
-            rise = slope / (max(abs(self.curvature(climb) - following @ couplings), SOFTEST) + damping)
+            rise = slope / (max(abs(curvature - following @ couplings), SOFTEST) + damping)
+            rise = min(max(rise, least), most)
             step = rise * climb - modes @ (slopes / (stiffness + damping) + rise * following)
             change = change or (slopes**2 @ (1 / stiffness) + abs(slope * rise)) / 2
             if farthest(step) <= trust:
                 break
         return step, float(change)
 
-    def _climb(self) -> Array:
-        if self.uphill is None:
-            return np.zeros(self.positions.size)
-        wanted = self.uphill(self.positions)[1].ravel()
-        wanted /= np.linalg.norm(wanted)
+    def _climb(self, wanted: Array) -> Array:
         basis = internal_basis(self.positions)
         values, vectors = np.linalg.eigh(basis.T @ self._hessian @ basis)
         overlaps = abs(wanted @ basis @ vectors) * (values < -10 * SOFTEST)
