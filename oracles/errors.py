@@ -7,3 +7,7 @@ class SetupError(Exception):
 
 class CalculationError(Exception):
     """The chemistry failed for one molecule. The message becomes the recorded reason."""
+
+
+class PausedError(Exception):
+    """The work cannot go on for now, through no fault of any molecule. Nothing is lost."""

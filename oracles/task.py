@@ -1,7 +1,7 @@
 """What an oracle is given and what it gives back."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,6 +10,7 @@ from oracles.errors import CalculationError
 
 if TYPE_CHECKING:
     from oracles.molecules.complex import Complex
+    from oracles.molecules.ligand import Ligand
 
 Status = Literal["ok", "failed", "barrierless", "stopped"]
 
@@ -34,7 +35,7 @@ class Candidate(Mapping[str, str]):
 @dataclass(frozen=True)
 class Task:
     candidate: Candidate
-    folder: Path  # its own, and the same on every attempt
+    folder: Path  # absolute, its own, and the same on every attempt
     hints: Mapping[str, float] = field(default_factory=dict)
     relatives: Sequence[Path] = ()  # folders of finished tasks that share ligands, the most alike first
     memory_mb: float = 4000
@@ -68,6 +69,7 @@ class Hint:
     default: float
     low: float
     high: float
+    matters: float  # a change of prediction that makes a failure worth another try
 
 
 @dataclass(frozen=True)
@@ -88,11 +90,20 @@ class Oracle:
         """What must stay the same for its results to belong in one campaign."""
         return {"kind": "python"}
 
+    def select(
+        self, sites: Sequence[str], wanted: Sequence[str], find: "Callable[[Sequence[str]], Complex]"
+    ) -> "Sequence[Complex] | None":
+        """The only complexes that it knows, or None for all. `find` turns a ligand name per site into one."""
+        return None
+
+    def check_ligand(self, ligand: "Ligand", metal: str) -> None:
+        """Raises `CalculationError` if every complex of this ligand is bound to fail."""
+
     def check(self, complex_: "Complex") -> None:
         """Raises `SetupError` if it cannot treat complexes like this one at all."""
 
     def estimate(self, complex_: "Complex") -> Estimate | None:
-        """Rough needs of one evaluation. Raises `CalculationError` if it is bound to fail."""
+        """Rough needs of one evaluation."""
         return None
 
     def __call__(self, task: Task) -> Outcome:

@@ -33,7 +33,7 @@ class Dft:
             if self._scf is self._stock:
                 raise
             log.info("the tuned SCF did not converge; going on with PySCF's solvers")
-            self._scf = self._stock  # for good, which also frees the other's memory
+            self._scf = self._stock
             energy, gradient = self._stock(positions)
         dispersion, its_gradient = self.level.dispersion_terms(self.species.numbers, positions)
         return energy + dispersion, gradient + its_gradient

@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import chdir
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, Literal
 
 import numpy as np
-from ase.data import atomic_masses
+from ase.data import atomic_masses, atomic_numbers
 
 from oracles.engines import Engine, Species
 from oracles.engines.calculator import AseEngine, CalculatorFactory
@@ -21,6 +22,7 @@ from oracles.h2_activation.structures import write_structure
 from oracles.h2_activation.thermochemistry import thermal_free_energy
 from oracles.molecules.assembly import check_buildable
 from oracles.molecules.complex import Complex
+from oracles.molecules.ligand import Ligand
 from oracles.searches.journal import Journal
 from oracles.searches.lessons import load_lessons, save_lesson
 from oracles.searches.search import IMAGINARY, Search, Stationary, WrongPointError, reaction_mode
@@ -48,10 +50,11 @@ class H2Activation(Oracle):
     also: Sequence[str] = ()  # of EXTRAS
     device: Literal["cpu", "gpu"] = "cpu"
     max_steps: int = 40  # gradient calls for each stationary point
+    rotamers: bool = True  # or else the least crowded arrangement is taken as it is
     calculator: CalculatorFactory | None = None  # instead of PySCF; `level` is then only its label
     cheap_calculator: CalculatorFactory | None = None  # instead of xTB
 
-    hints = {"d_hh": Hint(default=0.93, low=0.8, high=1.1)}  # noqa: RUF012
+    hints = {"d_hh": Hint(default=0.93, low=0.8, high=1.1, matters=0.04)}  # noqa: RUF012
 
     def __post_init__(self) -> None:
         if not self.calculator:
@@ -73,30 +76,34 @@ class H2Activation(Oracle):
             raise SetupError(f"h2-activation needs square-planar complexes, not {complex_.geometry.name} ones")
         if self.device == "gpu" and not find_spec("gpu4pyscf"):
             raise SetupError('device = "gpu" needs GPU4PySCF: in the project\'s folder run pip install ".[gpu]"')
-        if not self.calculator:
-            self._functions(complex_.species.numbers[:1])
+        self._functions(complex_.species.numbers[:1])
         complex_.check_spin()
 
-    def estimate(self, complex_: Complex) -> Estimate | None:
-        numbers = complex_.species.numbers
-        if len(numbers) > MAX_ATOMS:
-            raise CalculationError(f"{len(numbers)} atoms are over the limit of {MAX_ATOMS}")
+    def check_ligand(self, ligand: Ligand, metal: str) -> None:
+        if len(ligand.numbers) > MAX_ATOMS:
+            raise CalculationError(f"ligand {ligand.name!r} is over the limit of {MAX_ATOMS} atoms")
         try:
-            self.check(complex_)
-            size = 0 if self.calculator else self._functions([*numbers, 1, 1]) / 264
+            self._functions(ligand.numbers)
         except SetupError as error:
-            raise CalculationError(str(error)) from None
-        for ligand in complex_.ligands:
-            check_buildable(ligand, numbers[0])
-        # Fitted to PBE/def2-SVP on one core; see docs/benchmarks.md.
+            raise CalculationError(f"ligand {ligand.name!r}: {error}") from None
+        check_buildable(ligand, atomic_numbers[metal])
+
+    def estimate(self, complex_: Complex) -> Estimate | None:
+        # Fitted to PBE/def2-SVP on one core, at 14 to 74 atoms.
+        size = self._functions([*complex_.species.numbers, 1, 1]) / 264
         return Estimate(100 * size**2.2 + 15, 500 + 600 * size**2.2) if size else None
 
     def __call__(self, task: Task) -> Outcome:
-        journal = Journal(task.folder / "gradients.jsonl")
+        journal, complex_ = Journal(task.folder / "gradients.jsonl"), task.candidate.complex
         try:
-            self.estimate(task.candidate.complex)
-            return self._evaluate(task, journal)
-        except CalculationError as error:
+            if len(complex_.species.numbers) > MAX_ATOMS:
+                raise CalculationError(f"the complex is over the limit of {MAX_ATOMS} atoms")
+            self.check(complex_)
+            for ligand in complex_.ligands:
+                self.check_ligand(ligand, complex_.metal)
+            with chdir(task.folder):  # where a user's calculator leaves its files
+                return self._evaluate(task, journal)
+        except (CalculationError, SetupError) as error:
             return Outcome("failed", reason=str(error), gradient_calls=len(journal))
 
     def engine(self, species: Species, memory_mb: float) -> Engine:
@@ -108,7 +115,7 @@ class H2Activation(Oracle):
         return AseEngine(self.cheap_calculator, species) if self.cheap_calculator else Xtb(species)
 
     def _functions(self, numbers: Sequence[int]) -> int:
-        return sum(map(Level.parse(self.level).functions, numbers))
+        return 0 if self.calculator else sum(map(Level.parse(self.level).functions, numbers))
 
     def _evaluate(self, task: Task, journal: Journal) -> Outcome:
         complex_ = task.candidate.complex.canonical()
@@ -116,7 +123,7 @@ class H2Activation(Oracle):
         settings = (lambda species: self.engine(species, task.memory_mb)), self._cheap_engine
         lessons = load_lessons(task.relatives)
         protocols = [
-            Protocol(adduct, task, journal, *settings, lessons, guess, self.max_steps)
+            Protocol(adduct, task, journal, *settings, lessons, guess, self.max_steps, self.rotamers)
             for adduct in Adduct.of(complex_)
         ]
         hydrogen = relaxed_hydrogen(self.engine(HYDROGEN, task.memory_mb))

@@ -59,6 +59,7 @@ class Protocol:
     lessons: Sequence[Lesson]
     d_hh: float  # the guess, in bohr
     max_calls: int
+    rotamers: bool
 
     @cached_property
     def with_hydrogen(self) -> Search:
@@ -125,17 +126,19 @@ class Protocol:
     def _saddles(self) -> Rotamers:
         adduct, built = self.adduct, self.adduct.start(self.d_hh)
         rotamers = Rotamers(self.with_hydrogen, adduct.complex, adduct.held_at(self.d_hh), self.task.seed)
+        if not self.rotamers:
+            return rotamers.relax([built])
         return rotamers.relax([grafted(adduct, built, self.task.relatives), built]).explore()
 
     @cached_property
     def _reactants(self) -> Rotamers:
         rotamers = Rotamers(self.alone(), self.adduct.complex, self.adduct.frame(0), self.task.seed)
-        return rotamers.relax([self._saddles.lowest()[:-2]]).explore()
+        return rotamers.relax([self._saddles.lowest()[:-2]]).explore() if self.rotamers else rotamers
 
     @cached_property
     def _start(self) -> Array:
         """The lowest rotamer with H2 held at the guess, the best reactant's two faces included."""
-        faces = [self.adduct.over(self._reactants.lowest(), self.d_hh, face) for face in (1, -1)]
+        faces = [self.adduct.over(self._reactants.lowest(), self.d_hh, face) for face in (1, -1) if self.rotamers]
         start = self._saddles.relax(faces).lowest()
         log.info("starting from an H-H distance of %.3f Å", self.adduct.d_hh(start)[0] / ANGSTROM)
         return start

@@ -54,6 +54,11 @@ class Complex:
         ligands = min(turned, key=lambda ligands: [ligand.smiles for ligand in ligands])
         return Complex(self.metal, self.oxidation_state, self.geometry, ligands, self.multiplicity)
 
+    @cached_property
+    def key(self) -> str:
+        """The same for every way of writing it, among complexes of one metal, geometry and spin."""
+        return " ".join(ligand.smiles for ligand in self.canonical().ligands)
+
     def check_spin(self) -> None:
         electrons = sum(self.species.numbers) - self.charge
         if (electrons + self.multiplicity) % 2 == 0:

@@ -1,6 +1,8 @@
 """The memory allowance, as one buffer that every geometry reuses."""
 
 import math
+import threading
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -21,3 +23,15 @@ class Arena:
         array = self._buffer[self.used : self.used + size].view(dtype).reshape(shape)
         self.used += -(-size // 64) * 64
         return array
+
+
+def emptied_arena(megabytes: float) -> Arena:
+    """Engines that take turns in one thread share one allowance."""
+    arena = _shared(megabytes, threading.get_ident())
+    arena.used = 0
+    return arena
+
+
+@lru_cache(maxsize=1)
+def _shared(megabytes: float, thread: int) -> Arena:
+    return Arena(megabytes)

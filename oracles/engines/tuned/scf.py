@@ -10,7 +10,7 @@ from pyscf.grad.rhf import grad_nuc
 from oracles.engines import Species
 from oracles.engines.grid import coarse_grid, fine_grid
 from oracles.engines.level import Level
-from oracles.engines.tuned.arena import Arena
+from oracles.engines.tuned.arena import emptied_arena
 from oracles.engines.tuned.core_potential import CorePotential, is_compact
 from oracles.engines.tuned.coulomb import Coulomb
 from oracles.engines.tuned.electrostatics import electrostatic_gradient, per_atom
@@ -31,7 +31,7 @@ class TunedScf:
 
     def __init__(self, level: Level, species: Species, memory_mb: float, max_cycles: int = 60) -> None:
         self.level, self.species, self.max_cycles = level, species, max_cycles
-        self._arena = Arena(memory_mb - OVERHEAD_MB)
+        self.memory_mb = memory_mb
         self._occupied: Array | None = None  # in the symmetrically orthogonalised basis
         self.density: Array | None = None
         self._refinement: Array | float = 0.0
@@ -48,12 +48,12 @@ class TunedScf:
     def __call__(self, positions: Array) -> tuple[float, Array]:
         molecule = self.level.molecule(self.species, positions)
         auxiliary = df.make_auxmol(molecule, self.level.auxiliary_basis)
-        self._arena.used = 0
+        arena = emptied_arena(self.memory_mb - OVERHEAD_MB)
         # Integrals cost more to recompute than grid values, so they get the memory first.
-        coulomb = Coulomb(molecule, auxiliary, self._arena)
+        coulomb = Coulomb(molecule, auxiliary, arena)
         functional = self.level.functional
-        rough = ExchangeCorrelation(molecule, functional, coarse_grid(molecule), self._arena)
-        exchange = ExchangeCorrelation(molecule, functional, fine_grid(molecule, self.level.grid_level), self._arena)
+        rough = ExchangeCorrelation(molecule, functional, coarse_grid(molecule), arena)
+        exchange = ExchangeCorrelation(molecule, functional, fine_grid(molecule, self.level.grid_level), arena)
         cores = CorePotential(molecule)
         one_electron = molecule.intor_symmetric("int1e_kin") + molecule.intor_symmetric("int1e_nuc")
         one_electron += cores.matrix()

@@ -1,0 +1,1 @@
+"""Which candidates next. Numbers in, indices out."""

@@ -1,0 +1,212 @@
+"""The Python interface. Each command is one method."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from campaign import dry_run, loop, summary, telling
+from campaign.budget import Budget
+from campaign.config import FILE, locate, read_config
+from campaign.jobs import Jobs, cancel
+from campaign.picker import FEWEST_RESULTS, Picker
+from campaign.settings import Dispatch, Loop, Objective
+from campaign.space.space import Space
+from campaign.store.agreement import agree
+from campaign.store.records import Evaluation
+from campaign.store.store import Store
+from campaign.surrogates import Surrogate
+from oracles.errors import SetupError
+from oracles.function import Function
+from oracles.table import read_outcomes
+from oracles.task import Candidate, Oracle
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ALSO_PREDICTED = 3  # properties beside the objective's
+MAX_PREDICTED = 1_000_000  # rows without `top`
+
+
+class Campaign:
+    """A folder with `campaign.db` in it. If it has state, the campaign goes on from there.
+
+    `oracle` is an `Oracle`, or a function from a `Candidate` to a number or a mapping of numbers.
+    The settings are the sections of `campaign.toml`, as their classes or as dicts.
+    """
+
+    def __init__(
+        self,
+        folder: str | Path,
+        *,
+        space: Space,
+        oracle: Oracle | Callable[[Candidate], Any],
+        objective: Objective | dict[str, Any],
+        budget: Budget | dict[str, Any],
+        loop: Loop | dict[str, Any] | None = None,
+        dispatch: Dispatch | dict[str, Any] | None = None,
+        surrogate: Surrogate | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.folder, self.space = Path(folder).resolve(), space
+        self.objective, self.budget = Objective.model_validate(objective), Budget.model_validate(budget)
+        self.loop, self.dispatch = Loop.model_validate(loop or {}), Dispatch.model_validate(dispatch or {})
+        wanted = self.objective.names
+        self.oracle = oracle if isinstance(oracle, Oracle) else Function(oracle, wanted)
+        only = self.oracle.select(space.columns, wanted, lambda names: space.find(names).complex)
+        for name in wanted if self.oracle.properties else []:
+            if name not in self.oracle.properties:
+                raise SetupError(f"[objective] names {name!r}, but the oracle gives {', '.join(self.oracle.properties)}")
+        if self.loop.stop_early and [goal.kind for goal in self.objective.goals] not in (["minimize"], ["window"]):
+            raise SetupError("[loop] stop_early needs one property, to minimize or to bring into a window")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.store = Store(self.folder)
+        self._picker = Picker(self.store, space, self.oracle, self.objective, self.loop, seed, surrogate, only)
+        refused, fault = dry_run.spin_faults(self._picker)
+        if fault and refused == len(self._picker.rows):
+            raise fault
+        fixed = space.identity() | {f"oracle {key}": value for key, value in self.oracle.identity().items()}
+        free = {"seed": seed, "columns": space.columns, "charges": space.charges}
+        free["properties"] = list(self.oracle.properties or wanted)
+        for name in ("objective", "budget", "loop", "dispatch"):
+            free[name] = getattr(self, name).model_dump(mode="json", exclude_defaults=True, fallback=lambda _: "own")
+        agree(self.store, fixed, free, {name: ligand.smiles for name, ligand in space.named.items()})
+
+    @classmethod
+    def open(cls, folder: str | Path) -> "Campaign":
+        """From the folder's `campaign.toml`."""
+        folder = Path(folder)
+        config = read_config(folder)
+        try:
+            space = Space(**config.space.model_dump() | {"ligands": locate(folder, config.space.ligands)})
+            oracle = config.oracle.build(folder, config.objective)
+            parts = {name: getattr(config, name) for name in ("objective", "budget", "loop", "dispatch", "seed")}
+            return cls(folder, space=space, oracle=oracle, **parts)
+        except SetupError as error:
+            names_a_file = re.search(r"\.(csv|tsv|txt|xlsx|db)\b", str(error))
+            raise SetupError(str(error) if names_a_file else f"{folder / FILE}: {error}") from None
+
+    def check(self) -> list[str]:
+        """Lines on the space's size, what would fail, and the likely cost."""
+        return list(dry_run.report(self._picker, self.budget, self.dispatch))
+
+    def rounds(self) -> Iterator[loop.Round]:
+        """Runs, and yields each round as it finishes. Jobs go on if you stop iterating."""
+        return loop.rounds(self._jobs())
+
+    def run(self) -> Evaluation | None:
+        """Until the budget or the space is used up. Returns the best."""
+        for _ in self.rounds():
+            pass
+        return next(iter(self.ranked()), None)
+
+    def ranked(self) -> list[Evaluation]:
+        return summary.ranked(self.objective, self.store.evaluations())
+
+    def status(self) -> dict[str, Any]:
+        return summary.status(self.store)
+
+    def results(self) -> "pd.DataFrame":
+        return _frame(summary.results(self.store))
+
+    def predict(self, top: int | None = None) -> "pd.DataFrame":
+        """Mean and sd of a new result for each candidate; with `top`, for that many, the best predicted first."""
+        picker, picks = self._picker, self.store.evaluations()
+        if top is None and len(picker.rows) > MAX_PREDICTED:
+            raise SetupError(f"{len(picker.rows):,} candidates are too many to list; ask for the best with --top")
+        others = [name for name in summary.property_names(self.store, picks) if name not in self.objective.names]
+        columns = {}
+        for name in self.objective.names + others[:ALSO_PREDICTED]:
+            if model := picker.model(name, picks):
+                mean, variance = model.predict(picker.rows)
+                columns |= {f"{name}_mean": mean, f"{name}_sd": np.sqrt(variance + model.noise)}
+            elif name in self.objective.names:
+                raise SetupError(f"predicting {name} needs {FEWEST_RESULTS} results; run the campaign, or tell it some")
+        order = np.arange(len(picker.rows))
+        if top is not None:
+            losses = [goal.loss(columns[f"{goal.name}_mean"]) for goal in self.objective.goals]
+            order = np.argsort(sum(each / (each.std() or 1) for each in losses), kind="stable")[:top]
+        names = [[each.name for each in picker.candidate(picker.rows[at]).complex.ligands] for at in order]
+        return _frame((list(self.space.columns), names)).assign(**{key: each[order] for key, each in columns.items()})
+
+    def evaluate(self, *ligands: str) -> Evaluation:
+        """One complex, named by a ligand per site, whatever the budget. A known result is not computed again."""
+        return self._evaluate([self.space.find(ligands)])[0]
+
+    def ask(self, count: int = 1) -> "pd.DataFrame":
+        """Picks for you to evaluate and `tell`. They stay pending until then, and `run` leaves them alone."""
+        ids = None
+        while ids is None:
+            ids = self._picker.pick(count, "user", self.budget.evaluations or math.inf)
+        rows = [list(each.ligands.values()) for each in self.store.evaluations() if each.id in ids]
+        return _frame((list(self.space.columns), rows))
+
+    def tell(self, results: "str | Path | pd.DataFrame") -> int:
+        """Records a table of results, all or nothing. Returns how many rows were news."""
+        if not isinstance(results, str | Path):
+            with TemporaryDirectory() as folder:
+                results.to_csv(path := Path(folder) / "DataFrame", index=False)
+                return self.tell(path)
+        known = self.oracle.properties
+        rows = read_outcomes(results, self.space.columns, known or self.objective.names, others=not known)
+        return telling.tell(self.store, self.space, str(results), rows)
+
+    def retry(self) -> list[Evaluation]:
+        """Evaluates the failed complexes again, from new guesses."""
+        jobs, failed = self._jobs(), self.store.evaluations("status = 'failed'")
+        with self.store.transaction():
+            for pick in failed:
+                self.store.reopen(pick.id)
+                self.store.hand_to(pick.id, "request")
+        return loop.fulfil(jobs, [pick.key for pick in failed])
+
+    def cancel(self) -> int:
+        """Stops the running jobs, and with them the driver. Their picks go on from their last step in the next run."""
+        return cancel(self.store)
+
+    def refine(self, level: str, top: int = 5) -> "pd.DataFrame":
+        """The best few barriers at another level, at their stored geometries. They get a database of their own."""
+        from oracles.engines.level import Level
+        from oracles.h2_activation.refinement import Refinement
+
+        sources = {each.key: self.folder / each.folder for each in self.ranked() if each.folder}
+        sources = {key: folder for key, folder in sources.items() if (folder / "ts.xyz").exists()}
+        if not sources:
+            raise SetupError("there is no transition state to refine; run an h2-activation campaign first")
+        oracle = Refinement(Level.parse(level), sources, getattr(self.oracle, "device", "") == "gpu")
+        other = Campaign(
+            self.folder / "levels" / re.sub(r"[^\w+*(),.-]", "_", str(oracle.level)),
+            space=self.space,
+            oracle=oracle,
+            objective=Objective(minimize=("barrier",)),
+            budget=Budget(evaluations=top),
+            dispatch=self.dispatch,
+        )
+        other._evaluate([self._picker.candidate_of(each) for each in self.ranked() if each.key in sources][:top])
+        return other.results()
+
+    def _evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
+        jobs, keys = self._jobs(), [each.complex.key for each in candidates]
+        with self.store.transaction():
+            for candidate, key in zip(candidates, keys, strict=True):
+                if not (known := self.store.find(key)):
+                    self.store.add_pick(self.store.add_round("requested"), candidate, key, "request")
+                elif known.status in (None, "stopped"):
+                    self.store.reopen(known.id)
+                    self.store.hand_to(known.id, "request")
+        return loop.fulfil(jobs, keys)
+
+    def _jobs(self) -> Jobs:
+        if self.oracle.manual:
+            raise SetupError("a manual oracle computes nothing; use `campaign ask`, then `campaign tell`")
+        return Jobs(self._picker, self.budget, self.dispatch)
+
+
+def _frame(table: summary.Rows) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(table[1], columns=table[0])

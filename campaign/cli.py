@@ -1,0 +1,204 @@
+"""The command line. Data goes to stdout, progress to stderr. Each command imports only what it needs."""
+
+import json
+import logging
+import os
+import sqlite3
+import sys
+from importlib import resources
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from oracles.errors import PausedError, SetupError
+
+if TYPE_CHECKING:
+    from campaign.campaign import Campaign
+    from campaign.store.store import Store
+
+log = logging.getLogger("campaign")
+app = typer.Typer(
+    help="Find catalysts on a DFT budget.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The campaign's folder.")]
+
+
+@app.command()
+def init(folder: Folder) -> None:
+    """Write a commented, runnable campaign folder."""
+    files = [resources.files("campaign") / "template" / name for name in ("campaign.toml", "ligands.csv")]
+    for file in files:
+        if (folder / file.name).exists():
+            raise SetupError(f"{folder / file.name} exists already; choose another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in files:
+        (folder / file.name).write_bytes(file.read_bytes())
+    log.info("wrote %s; edit it, then: campaign run %s", folder / "campaign.toml", folder)
+
+
+@app.command()
+def check(folder: Folder) -> None:
+    """A dry run: the space's size, what cannot be built, and the likely cost."""
+    print("\n".join(_open(folder).check()))
+
+
+@app.command()
+def run(folder: Folder) -> None:
+    """Run until the budget is spent. Run it again to resume."""
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    from campaign import display, summary
+
+    campaign, errors = _open(folder), Console(stderr=True)
+
+    def progress() -> Text:
+        return Text(display.status_text(summary.status(_store(folder))) if errors.is_terminal else "")
+
+    with Live(get_renderable=progress, console=errors, refresh_per_second=1, transient=True):
+        campaign.run()
+    state = campaign.status()
+    log.info("%s", display.status_text(state))
+    if best := campaign.ranked():
+        names = dict.fromkeys([*campaign.objective.names, *summary.property_names(campaign.store, best)])
+        Console(width=None if sys.stdout.isatty() else 160).print(display.ranking_table(best, list(names)[:5]))
+
+
+@app.command()
+def status(folder: Folder, as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False) -> None:
+    """Progress, spend, the best so far and running jobs. Safe during a run."""
+    from campaign import config, summary
+
+    state = summary.status(_store(folder))
+    if (folder / config.FILE).exists():
+        state["budget"] = config.read_config(folder).budget.model_dump(exclude_defaults=True)
+    if as_json:
+        print(json.dumps(state, indent=2))
+    else:
+        from campaign import display
+
+        print(display.status_text(state))
+
+
+@app.command()
+def results(folder: Folder) -> None:
+    """A CSV row for each finished evaluation, in the order picked."""
+    from campaign import display, summary
+
+    display.write_csv(*summary.results(_store(folder)))
+
+
+@app.command()
+def predict(
+    folder: Folder, top: Annotated[int | None, typer.Option(min=1, help="Only this many, the best first.")] = None
+) -> None:
+    """A CSV row for each candidate: the mean and sd of a new result."""
+    _print(_open(folder).predict(top))
+
+
+@app.command()
+def evaluate(folder: Folder, ligands: Annotated[list[str], typer.Argument(help="A ligand for each site.")]) -> None:
+    """Evaluate one complex, record it, and print its row."""
+    from campaign import display, summary
+
+    campaign = _open(folder)
+    display.write_csv(*summary.results(campaign.store, [campaign.evaluate(*ligands)]))
+
+
+@app.command()
+def ask(folder: Folder, count: Annotated[int, typer.Option("-n", min=1, help="How many.")] = 1) -> None:
+    """Pick candidates for you to evaluate, mark them pending, and print them as CSV."""
+    picks = _open(folder).ask(count)
+    if len(picks) < count:
+        log.info("only %d could be picked: the budget or the space is used up", len(picks))
+    _print(picks)
+
+
+@app.command()
+def tell(folder: Folder, file: Annotated[Path, typer.Argument(help="The site columns and any properties.")]) -> None:
+    """Record results from a table, all or nothing."""
+    _open(folder).tell(file)
+
+
+@app.command()
+def retry(folder: Folder) -> None:
+    """Evaluate the failed complexes again, and print their rows."""
+    from campaign import display, summary
+
+    campaign = _open(folder)
+    display.write_csv(*summary.results(campaign.store, campaign.retry()))
+
+
+@app.command()
+def cancel(folder: Folder) -> None:
+    """Stop the running jobs. The next run goes on from their last steps."""
+    from campaign import jobs
+
+    log.info("stopped %d jobs", jobs.cancel(_store(folder)))
+
+
+@app.command()
+def refine(
+    folder: Folder,
+    level: Annotated[str, typer.Option(help="Such as pbe0-d3/def2-tzvp, or pbe0-d3/def2-tzvp/toluene.")],
+    top: Annotated[int, typer.Option(min=1, help="How many of the best.")] = 5,
+) -> None:
+    """Recompute the best barriers at another level of theory, apart from the first."""
+    _print(_open(folder).refine(level, top))
+
+
+def _open(folder: Path) -> "Campaign":
+    from campaign.campaign import Campaign
+
+    return Campaign.open(folder)
+
+
+def _store(folder: Path) -> "Store":
+    """Without loading any chemistry, if the database is there."""
+    from campaign.store.store import FILE, Store
+
+    if (folder / FILE).exists() and (store := Store(folder.resolve())).settings():
+        return store
+    return _open(folder).store
+
+
+def _print(frame: Any) -> None:
+    from campaign import display
+
+    display.write_csv(frame.columns, frame.itertuples(index=False))
+
+
+class _Stderr(logging.Handler):
+    """Looks the stream up for each line, since the live display swaps it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s", handlers=[_Stderr()])
+    log.setLevel(logging.INFO)
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # the cores are the workers'
+        os.environ.setdefault(name, "1")
+    try:
+        app()
+    except SetupError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except (PausedError, OSError, sqlite3.OperationalError) as error:
+        print(f"stopped: {error}. Nothing recorded is lost; run the command again to go on", file=sys.stderr)
+        sys.exit(1)
+    except SystemExit as ending:
+        if ending.code == 130 and sys.argv[1] in ("run", "evaluate", "retry", "refine"):
+            print(
+                "\nInterrupted. Jobs that had started are still running: `campaign status` lists them, "
+                "`campaign run` takes them over, and `campaign cancel` stops them.",
+                file=sys.stderr,
+            )
+        raise

@@ -1,0 +1,119 @@
+"""Reading `campaign.toml`."""
+
+import difflib
+import re
+import tomllib
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from campaign.budget import Budget
+from campaign.settings import Count, Dispatch, Loop, Names, Objective, Section
+from oracles.errors import SetupError
+
+if TYPE_CHECKING:
+    from oracles.task import Oracle
+
+FILE = "campaign.toml"
+KEYS_OF_KIND = {
+    "h2-activation": {"level", "also", "device", "max_steps", "rotamers", "calculator", "cheap_calculator"},
+    "table": {"path"},
+    "python": {"function"},
+    "manual": set(),
+}
+
+
+class SpaceSection(Section):
+    metal: str
+    oxidation_state: int
+    geometry: str
+    ligands: str
+    sites: list[str]
+    charges: list[int] | None = None
+    multiplicity: Count = 1
+
+
+class OracleSection(Section):
+    kind: Literal["h2-activation", "table", "python", "manual"]
+    level: str | None = None
+    also: Names = ()
+    device: Literal["cpu", "gpu"] = "cpu"
+    max_steps: Count | None = None
+    rotamers: bool = True
+    calculator: str | None = None
+    cheap_calculator: str | None = None
+    path: str | None = None
+    function: str | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        own = KEYS_OF_KIND[self.kind]
+        for key in self.model_fields_set - own - {"kind"}:
+            raise ValueError(f"{key} is no setting of kind {self.kind!r}; remove it")
+        for key in own & {"path", "function"} - self.model_fields_set:
+            raise ValueError(f"kind {self.kind!r} needs {key}")
+        return self
+
+    def build(self, folder: Path, objective: Objective) -> "Oracle":
+        import oracles
+        from oracles.function import Function, Reference
+
+        given = self.model_dump(exclude_unset=True, exclude={"kind"})
+        for key in given.keys() & {"function", "calculator", "cheap_calculator"}:
+            given[key] = Reference.parse(given[key], folder)
+        if self.kind == "table":
+            return oracles.Table(self.path if re.match("https?://", given["path"]) else locate(folder, given["path"]))
+        if self.kind == "python":
+            return Function(given["function"], objective.names)
+        return oracles.Manual() if self.kind == "manual" else oracles.H2Activation(**given)
+
+
+class ModelSection(Section):
+    surrogate: Literal["gp"] = "gp"
+
+
+class Config(Section):
+    seed: int = Field(0, ge=0)
+    space: SpaceSection
+    oracle: OracleSection
+    objective: Objective
+    budget: Budget
+    loop: Loop = Loop()
+    model: ModelSection = ModelSection()
+    dispatch: Dispatch = Dispatch()
+
+
+def locate(folder: Path, path: str) -> Path:
+    return folder / Path(path).expanduser()
+
+
+def read_config(folder: Path) -> Config:
+    path = folder / FILE
+    try:
+        return Config.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+    except (FileNotFoundError, NotADirectoryError):
+        raise SetupError(f"{path} does not exist; name a campaign's folder, or make one with `campaign init`") from None
+    except UnicodeDecodeError:
+        raise SetupError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SetupError(f"{path} is not valid TOML: {error}") from None
+    except ValidationError as error:
+        # A misspelt key also shows as a missing one; the misspelling is the cause.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        raise SetupError(f"{path}: {_explained(first)}") from None
+
+
+def _explained(error: Any) -> str:
+    section, *keys = error["loc"]
+    where = f"[{section}] {keys[0]}" if keys else section if section == "seed" else f"[{section}]"
+    if error["type"] == "extra_forbidden":
+        owner: Any = Config.model_fields[section].annotation if keys else Config
+        key, known = (keys or [section])[0], list(owner.model_fields)
+        close = difflib.get_close_matches(key.lower(), known, 1)
+        mend = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known)}"
+        return f"unknown key {key!r}{f' in [{section}]' if keys else ''}; {mend}"
+    if error["type"] == "missing":
+        return f"{where} is missing; add it"
+    given = "" if isinstance(error["input"], dict) else f" = {error['input']!r}"
+    return f"{where}{given}: {error['msg'].removeprefix('Value error, ')}"

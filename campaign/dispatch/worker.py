@@ -1,0 +1,77 @@
+"""One attempt, from its claim to its result."""
+
+import errno
+import faulthandler
+import logging
+import os
+import pickle
+import signal
+import socket
+import sys
+import threading
+import time
+from pathlib import Path
+
+from campaign.dispatch.job import HEARTBEAT, Ending, Job
+from oracles.errors import CalculationError
+from oracles.task import Oracle, Outcome, Task
+
+log = logging.getLogger(__name__)
+
+RECORDED_VERSIONS = ["pyscf", "tblite", "dftd3", "rdkit", "numpy", "gpu4pyscf"]
+MARGIN = 0.3  # seconds before its time is up that a job ends itself
+
+
+def outcome_of(oracle: Oracle, task: Task) -> Outcome:
+    """Whatever goes wrong for one complex is its reason. The machine's faults are not the complex's."""
+    try:
+        return oracle(task)
+    except CalculationError as error:
+        return Outcome("failed", reason=str(error))
+    except Exception as error:
+        if isinstance(error, MemoryError) or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        log.exception("the oracle raised an exception")
+        return Outcome("failed", reason=f"{type(error).__name__}: {error}")
+
+
+def work(job: Job, cores: int, began: float, seconds: float) -> None:
+    host, ended = socket.gethostname(), threading.Lock()
+    job.write("claim", {"pid": os.getpid(), "host": host, "began": began, "cores": cores, "seconds": seconds})
+
+    def end(state: str, reason: str, outcome: Outcome | None = None) -> None:
+        versions = {name: sys.modules[name].__version__ for name in RECORDED_VERSIONS if hasattr(sys.modules.get(name), "__version__")}
+        with ended:
+            try:
+                job.finish(Ending(state, reason, (time.time() - began) * cores, host, outcome, versions))
+                job.file("task").unlink()
+            finally:
+                os.killpg(0, signal.SIGKILL)  # with any program that the oracle left running
+
+    def watch() -> None:
+        while (left := began + seconds - MARGIN - time.time()) > 0:
+            time.sleep(min(left, HEARTBEAT))
+            try:
+                os.utime(job.file("claim"))
+            except FileNotFoundError:
+                end("cancelled", "its folder was deleted")
+            if job.file("cancel").exists():
+                end("cancelled", "")
+        end("out of time", "its share of the budget ran out")
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        outcome = outcome_of(*pickle.loads(job.file("task").read_bytes()))
+    except BaseException as error:
+        log.exception("the worker could not go on")
+        end("lost", f"{type(error).__name__}: {error}")
+    else:
+        end(outcome.status, outcome.reason, outcome)
+
+
+if __name__ == "__main__":
+    faulthandler.enable()
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("oracles").setLevel(logging.INFO)
+    folder, attempt, cores, began, seconds = sys.argv[1:]
+    work(Job(Path(folder), int(attempt)), int(cores), float(began), float(seconds))

@@ -1,0 +1,61 @@
+"""What the command line shows people. Their own text is never taken for markup or a formula."""
+
+import csv
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich.table import Table
+from rich.text import Text
+
+from campaign.store.records import Evaluation
+from oracles.sheets import as_text
+
+UNITS = {"barrier": "kcal/mol", "free_barrier": "kcal/mol", "reaction_energy": "kcal/mol", "d_hh": "Å"}
+SHOWN = 15
+
+
+def write_csv(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    for row in [header], rows:
+        writer.writerows([as_text(cell) if isinstance(cell, str) else "" if cell != cell else cell for cell in each] for each in row)
+
+
+def ranking_table(best: Sequence[Evaluation], names: Sequence[str]) -> Table:
+    table = Table(box=None, title=f"The best {min(len(best), SHOWN)} of {len(best)}", title_justify="left")
+    table.add_column("rank", justify="right")
+    for site in best[0].ligands:
+        table.add_column(Text(site), overflow="fold")
+    for name in names:
+        table.add_column(Text(f"{name}\n{UNITS[name]}" if name in UNITS else name), justify="right")
+    table.add_column("picked by")
+    for rank, each in enumerate(best[:SHOWN], 1):
+        values = [each.properties.get(name) for name in names]
+        numbers = [
+            "" if value is None else format(value, {"kcal/mol": ".2f", "Å": ".3f"}.get(UNITS.get(name, ""), ".4g"))
+            for name, value in zip(names, values, strict=True)
+        ]
+        table.add_row(*map(Text, [str(rank), *each.ligands.values(), *numbers, each.method]))
+    return table
+
+
+def status_text(status: dict[str, Any]) -> str:
+    def spent(key: str, style: str) -> str:
+        limit = status["budget"].get(key)
+        return f"{status[key]:{style}}{f' of {limit:g}' if limit else ''} {key.replace('_', '-')}"
+
+    counts = ", ".join(f"{status[key]} {key}" for key in ("ok", "barrierless", "stopped", "failed", "pending") if status[key])
+    lines = [
+        spent("evaluations", "d") + (f" ({counts})" if counts else ""),
+        f"{spent('core_hours', '.3g')}, {spent('wall_hours', '.3g')}",
+    ]
+    if best := status["best"]:
+        cells = (value if isinstance(value, str) else f"{key} {value:.4g}" for key, value in list(best.items())[:10])
+        lines.append(f"best: {' '.join(cells)}")
+    for job in status["running"]:
+        calls = f", {job['gradient_calls']} gradients so far" if job["gradient_calls"] else ""
+        state = "running" if job["alive"] else "ended, not yet recorded"
+        lines.append(f"#{job['pick']} {' '.join(job['ligands'].values())}: {state}{calls}")
+    if status["running"] and not status["driver_running"]:
+        lines.append("no driver is running: `campaign run` takes these jobs over")
+    return "\n".join(lines)

@@ -1,0 +1,63 @@
+"""What the models know of a ligand before anything is computed."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from ase.data import covalent_radii
+from numpy.typing import NDArray
+from rdkit import Chem, DataStructs
+from rdkit.Chem import rdFingerprintGenerator
+
+from oracles.molecules.ligand import Ligand
+
+
+def donor_descriptors(ligand: Ligand) -> list[float]:
+    """The donor's group, radius, neighbours and multiple bonds; the ligand's charge and size."""
+    donor = ligand.molecule.GetAtomWithIdx(ligand.donor)
+    return [
+        Chem.GetPeriodicTable().GetNOuterElecs(donor.GetAtomicNum()),
+        covalent_radii[donor.GetAtomicNum()],
+        donor.GetDegree(),
+        sum(bond.GetBondTypeAsDouble() - 1 for bond in donor.GetBonds()),
+        ligand.charge,
+        np.log1p(ligand.molecule.GetNumHeavyAtoms()),
+    ]
+
+
+class SiteFeatures:
+    """Look-up tables over ligands, for rows of ligand indices.
+
+    `members` lists the ligands that each site can hold, and `symmetries` the permutations that change nothing.
+    """
+
+    def __init__(
+        self,
+        ligands: Sequence[Ligand],
+        sites: Sequence[str],
+        members: Sequence[NDArray],
+        symmetries: Sequence[Sequence[int]],
+    ) -> None:
+        self.symmetries = symmetries
+        self.set_of = [list(dict.fromkeys(sites)).index(site) for site in sites]
+        raw = np.array([donor_descriptors(ligand) for ligand in ligands])
+        spreads = [raw[members[self.set_of.index(each)]].std(0) for each in sorted(set(self.set_of))]
+        self.descriptors = np.array([raw / np.where(spread > 1e-9, spread, 1) for spread in spreads])
+        morgan = rdFingerprintGenerator.GetMorganGenerator(radius=2)
+        prints = [morgan.GetSparseCountFingerprint(ligand.molecule) for ligand in ligands]
+        self._similarities = cache(lambda index: np.array(DataStructs.BulkTanimotoSimilarity(prints[index], prints)))
+
+    def tanimoto(self, these: NDArray, those: NDArray) -> NDArray:
+        if len(these) > len(those):
+            return self.tanimoto(those, these).T
+        return np.array([self._similarities(int(index))[those] for index in these])
+
+    def distances(self, rows: NDArray, row: NDArray) -> NDArray:
+        """Squared, between each of `rows` and the nearest rotation of `row`. Every site weighs about the same."""
+
+        def to(site: int, ligand: int) -> NDArray:
+            table = self.descriptors[self.set_of[site]]
+            apart = 1 - np.exp(-((table - table[ligand]) ** 2).mean(1) / 2) + 1 - self._similarities(ligand)
+            return (apart + (np.arange(len(table)) != ligand))[rows[:, site]]
+
+        return np.min([sum(to(site, int(row[at])) for site, at in enumerate(turn)) for turn in self.symmetries], axis=0)

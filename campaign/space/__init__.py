@@ -1,0 +1,1 @@
+"""The candidates: ligand sets on the sites of a geometry."""

@@ -1,0 +1,1 @@
+"""The campaign's memory: one SQLite file."""

@@ -1,0 +1,43 @@
+"""What is read from the store."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Owner = Literal["loop", "request", "user"]  # picked by the loop, named in `evaluate`, or asked for or told
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A pick, and its result once it has one."""
+
+    id: int
+    round: int
+    method: str
+    ligands: dict[str, str]
+    key: str
+    owner: Owner
+    try_: int
+    status: str | None
+    reason: str | None
+    core_seconds: float
+    gradient_calls: int | None
+    guesses: dict[str, float]
+    folder: str | None
+    properties: dict[str, float] = field(default_factory=dict)
+    estimates: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        return " ".join(self.ligands.values())
+
+    def __str__(self) -> str:
+        numbers = ", ".join(f"{name} {value:.4g}" for name, value in list(self.properties.items())[:6])
+        return f"{self.label}: {numbers or self.status or 'pending'}" + (f" ({self.reason})" if self.reason else "")
+
+
+@dataclass(frozen=True)
+class Attempt:
+    id: int
+    pick: int
+    folder: str
+    started: str

@@ -1,0 +1,80 @@
+"""The tables. A released migration never changes: add another."""
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("campaign")
+VERSION = 1  # also in `PRAGMA user_version`
+
+FIRST = """
+CREATE TABLE settings (  -- every change, so the last row of a key holds
+    id INTEGER PRIMARY KEY, changed TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL
+);
+CREATE TABLE ligands (name TEXT PRIMARY KEY, smiles TEXT NOT NULL, added TEXT NOT NULL);
+CREATE TABLE runs (id INTEGER PRIMARY KEY, started TEXT NOT NULL, host TEXT NOT NULL, seconds REAL NOT NULL);
+CREATE TABLE rounds (
+    number INTEGER PRIMARY KEY, started TEXT NOT NULL, method TEXT NOT NULL, seconds REAL NOT NULL, note TEXT NOT NULL
+);
+CREATE TABLE picks (
+    id INTEGER PRIMARY KEY,
+    round INTEGER NOT NULL REFERENCES rounds (number),
+    ligands TEXT NOT NULL,  -- JSON: each site's ligand
+    key TEXT NOT NULL UNIQUE,  -- the ligands' SMILES, in one chosen rotation
+    owner TEXT NOT NULL,  -- who evaluates it: loop, request or user
+    try INTEGER NOT NULL
+);
+CREATE TABLE predictions (  -- as they stood when the pick was made
+    pick INTEGER NOT NULL REFERENCES picks (id), property TEXT NOT NULL, mean REAL NOT NULL, sd REAL NOT NULL,
+    PRIMARY KEY (pick, property)
+);
+CREATE TABLE attempts (
+    id INTEGER PRIMARY KEY,
+    pick INTEGER NOT NULL REFERENCES picks (id),
+    try INTEGER NOT NULL,
+    state TEXT NOT NULL,  -- running, the outcome's status, or lost, cancelled or out of time
+    reason TEXT NOT NULL,
+    guesses TEXT NOT NULL,  -- JSON
+    folder TEXT,
+    started TEXT NOT NULL,
+    ended TEXT,
+    host TEXT,
+    versions TEXT,  -- JSON
+    reserved_core_seconds REAL,
+    core_seconds REAL NOT NULL,
+    gradient_calls INTEGER
+);
+CREATE INDEX attempts_by_pick ON attempts (pick);
+CREATE TABLE results (
+    pick INTEGER PRIMARY KEY REFERENCES picks (id),
+    status TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    attempt INTEGER REFERENCES attempts (id),  -- empty if it was told
+    recorded TEXT NOT NULL
+);
+CREATE TABLE measurements (
+    pick INTEGER NOT NULL REFERENCES results (pick), property TEXT NOT NULL, value REAL NOT NULL,
+    PRIMARY KEY (pick, property)
+);
+CREATE TABLE estimates (  -- of jobs that were stopped early; these are no results
+    pick INTEGER NOT NULL REFERENCES results (pick), property TEXT NOT NULL, mean REAL NOT NULL, sd REAL NOT NULL,
+    PRIMARY KEY (pick, property)
+);
+CREATE VIEW evaluations AS
+SELECT
+    picks.id, picks.round, rounds.method, picks.ligands, picks.key, picks.owner, picks.try,
+    results.status, results.reason,
+    (SELECT json_group_object(property, value) FROM measurements WHERE pick = picks.id) AS properties,
+    (SELECT total(core_seconds) FROM attempts WHERE pick = picks.id) AS core_seconds,
+    (SELECT sum(gradient_calls) FROM attempts WHERE pick = picks.id) AS gradient_calls,
+    attempts.guesses, attempts.folder
+FROM picks
+JOIN rounds ON rounds.number = picks.round
+LEFT JOIN results ON results.pick = picks.id
+LEFT JOIN attempts ON attempts.id = results.attempt
+"""
+
+
+@migrations()
+def create_tables(db: Database) -> None:
+    for statement in FIRST.split(";\n"):
+        db.execute(statement)
+    db.execute("PRAGMA user_version = 1")

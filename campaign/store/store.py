@@ -1,0 +1,180 @@
+"""Every read and write of `campaign.db`."""
+
+import json
+import socket
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from campaign.budget import Spend
+from campaign.store.records import Attempt, Evaluation, Owner
+from campaign.store.schema import VERSION, migrations
+from oracles.errors import SetupError
+from oracles.task import Outcome
+
+FILE = "campaign.db"
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class Store:
+    """Writes belong inside `transaction()`. There is no WAL, so that the folder may be on a network file system."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, path = folder, folder / FILE
+        self.db = Database(sqlite3.connect(path, timeout=120, isolation_level=None), execute_plugins=False)
+        try:
+            self.db.execute("PRAGMA synchronous = FULL")
+            version = self._one("PRAGMA user_version")
+        except sqlite3.DatabaseError as error:
+            raise SetupError(f"{path} cannot be opened: {error}; restore it from a backup") from None
+        if version > VERSION:
+            raise SetupError(f"{path} has format {version}, and this release reads up to {VERSION}; upgrade it")
+        if version < VERSION:
+            with self.transaction():
+                migrations.apply(self.db)
+
+    @contextmanager
+    def transaction(self, kind: str = "IMMEDIATE") -> Iterator[None]:
+        """All or nothing. Inside another, it is part of that one."""
+        if self.db.conn.in_transaction:
+            yield
+            return
+        self.db.conn.execute(f"BEGIN {kind}")
+        try:
+            yield
+            self.db.conn.commit()
+        except BaseException:
+            self.db.conn.rollback()
+            raise
+
+    def settings(self) -> dict[str, Any]:
+        return {key: json.loads(value) for key, value in self.db.execute("SELECT key, value FROM settings ORDER BY id")}
+
+    def set(self, key: str, value: Any) -> None:
+        self._insert("settings", changed=now(), key=key, value=json.dumps(value))
+
+    def ligands(self) -> dict[str, str]:
+        return dict(self.db.execute("SELECT name, smiles FROM ligands").fetchall())
+
+    def name_ligand(self, name: str, smiles: str) -> None:
+        self.db.execute("INSERT OR REPLACE INTO ligands VALUES (?, ?, ?)", [name, smiles, now()])
+
+    def evaluations(self, where: str = "1", *values: Any) -> list[Evaluation]:
+        """In the order picked."""
+        with self.transaction("DEFERRED"):
+            columns = "id, round, method, ligands, key, owner, try, status, reason, core_seconds, gradient_calls"
+            query = f"SELECT {columns}, guesses, folder FROM evaluations WHERE {where} ORDER BY id"
+            found = {
+                row[0]: Evaluation(*row[:3], json.loads(row[3]), *row[4:11], json.loads(row[11] or "{}"), row[12])  # type: ignore[call-arg,arg-type]
+                for row in self.db.execute(query, values)
+            }
+            # Not from the view, whose JSON rounds the numbers.
+            among = f"pick IN (SELECT id FROM evaluations WHERE {where}) ORDER BY rowid"
+            for pick, name, value in self.db.execute(f"SELECT * FROM measurements WHERE {among}", values):
+                found[pick].properties[name] = value
+            for pick, name, mean, sd in self.db.execute(f"SELECT * FROM estimates WHERE {among}", values):
+                found[pick].estimates[name] = mean, sd
+        return list(found.values())
+
+    def pending(self) -> list[Evaluation]:
+        return self.evaluations("status IS NULL")
+
+    def find(self, key: str) -> Evaluation | None:
+        return next(iter(self.evaluations("key = ?", key)), None)
+
+    def running(self) -> list[Attempt]:
+        rows = self.db.execute("SELECT id, pick, folder, started FROM attempts WHERE state = 'running' ORDER BY id")
+        return [Attempt(*row) for row in rows]
+
+    def has_used(self, folder: str) -> bool:
+        return bool(self._one("SELECT count(*) FROM attempts WHERE folder = ?", folder))
+
+    def version(self) -> int:
+        """Changes whenever another connection commits."""
+        return self._one("PRAGMA data_version")
+
+    def next_round(self) -> int:
+        return self._one("SELECT coalesce(max(number) + 1, 0) FROM rounds")
+
+    def spend(self) -> Spend:
+        return Spend(
+            *self.db.execute(
+                """SELECT (SELECT count(*) FROM picks), total(core_seconds),
+                    total(reserved_core_seconds) FILTER (WHERE state = 'running'), (SELECT total(seconds) FROM runs),
+                    coalesce(avg(core_seconds) FILTER (WHERE state = 'ok'), 0)
+                FROM attempts"""
+            ).fetchone()
+        )
+
+    def begin_run(self) -> int:
+        return self._insert("runs", started=now(), host=socket.gethostname(), seconds=0)
+
+    def time_run(self, run: int, seconds: float) -> None:
+        self.db.execute("UPDATE runs SET seconds = ? WHERE id = ?", [seconds, run])
+
+    def add_round(self, method: str, seconds: float = 0, note: str = "") -> int:
+        number = self.next_round()
+        return self._insert("rounds", number=number, started=now(), method=method, seconds=seconds, note=note)
+
+    def add_pick(self, round_: int, ligands: Mapping[str, str], key: str, owner: Owner) -> int:
+        names = json.dumps(dict(ligands), ensure_ascii=False)
+        return self._insert("picks", round=round_, ligands=names, key=key, owner=owner, **{"try": 1})
+
+    def add_prediction(self, pick: int, name: str, mean: float, sd: float) -> None:
+        self._insert("predictions", pick=pick, property=name, mean=mean, sd=sd)
+
+    def hand_to(self, pick: int, owner: Owner) -> None:
+        self.db.execute("UPDATE picks SET owner = ? WHERE id = ?", [owner, pick])
+
+    def begin_attempt(
+        self, pick: Evaluation, guesses: Mapping[str, float], folder: str | None, reserved: float | None
+    ) -> int:
+        values = {"pick": pick.id, "try": pick.try_, "guesses": json.dumps(guesses), "folder": folder}
+        return self._insert(
+            "attempts", **values, state="running", reason="", started=now(), reserved_core_seconds=reserved, core_seconds=0
+        )
+
+    def end_attempt(
+        self, attempt: int, state: str, reason: str, core_seconds: float, calls: int | None, host: str, versions: Any
+    ) -> None:
+        self.db.execute(
+            """UPDATE attempts SET state = ?, reason = ?, core_seconds = ?, gradient_calls = ?, host = ?, versions = ?,
+            ended = ? WHERE id = ?""",
+            [state, reason, core_seconds, calls, host, json.dumps(versions), now(), attempt],
+        )
+
+    def add_result(self, pick: int, outcome: Outcome, attempt: int | None) -> bool:
+        """False, and nothing is written, if the pick has a result already."""
+        if self._one("SELECT count(*) FROM results WHERE pick = ?", pick):
+            return False
+        self._insert("results", pick=pick, status=outcome.status, reason=outcome.reason, attempt=attempt, recorded=now())
+        self.add_measurements(pick, outcome.properties)
+        for name, (mean, sd) in outcome.estimates.items():
+            self._insert("estimates", pick=pick, property=name, mean=mean, sd=sd)
+        return True
+
+    def add_measurements(self, pick: int, properties: Mapping[str, float]) -> None:
+        for name, value in properties.items():
+            self._insert("measurements", pick=pick, property=name, value=value)
+
+    def reopen(self, pick: int) -> None:
+        """Makes a pick without numbers pending again, as a new try. Its attempts keep what happened."""
+        if self.db.execute("DELETE FROM results WHERE pick = ? AND status != 'ok'", [pick]).rowcount:
+            self.db.execute("DELETE FROM estimates WHERE pick = ?", [pick])
+            self.db.execute("UPDATE picks SET try = try + 1 WHERE id = ?", [pick])
+
+    def _insert(self, table: str, **values: Any) -> int:
+        # Not Table.insert, which reads the schema anew for every row.
+        query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+        return self.db.execute(query, list(values.values())).lastrowid or 0
+
+    def _one(self, query: str, *values: Any) -> Any:
+        return self.db.execute(query, values).fetchone()[0]
