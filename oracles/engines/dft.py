@@ -38,6 +38,11 @@ class Dft:
         dispersion, its_gradient = self.level.dispersion_terms(self.species.numbers, positions)
         return energy + dispersion, gradient + its_gradient
 
+    @property
+    def density(self) -> Array | None:
+        """Of the last call."""
+        return self._scf.density
+
     def energy(self, positions: Array) -> float:
         """Without a gradient, where that saves time."""
         if self._scf is not self._stock:
@@ -48,7 +53,7 @@ class Dft:
     def natural_charges(self, positions: Array) -> Array:
         self.energy(positions)
         molecule = self.level.molecule(self.species, positions)
-        density = np.asarray(self._scf.density).reshape(-1, molecule.nao, molecule.nao).sum(0)
+        density = np.asarray(self.density).reshape(-1, molecule.nao, molecule.nao).sum(0)
         holder = scf.hf.SCF(molecule)
         holder.make_rdm1 = lambda: density
         projection = molecule.intor("int1e_ovlp") @ lo.orth_ao(holder, "nao")

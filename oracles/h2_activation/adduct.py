@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 from ase.data import covalent_radii
@@ -61,25 +62,30 @@ class Adduct:
         (first, second), (one, other) = self.hydrogens, (self.complex.donors[1 - site] for site in self.bent)
         return Distances([(first, one, 0.25), (first, other, -0.25), (second, one, -0.25), (second, other, 0.25)])
 
+    @property
+    def guides(self) -> list[Restraint]:
+        """Against turning on to the other axis, which is another isomer's way."""
+        straight = Bend((self.complex.donors[1 - self.bent[0]], self.complex.donors[3 - self.bent[0]]))
+        return [Restraint(self.twist, 0, 0.3), Restraint(straight, 0, 0.05)]
+
     def held_at(self, d_hh: float) -> list[Restraint]:
         """Restraints that hold H2 where a transition state with this H-H distance, in bohr, has it."""
         to_metal = [Restraint(Distances([(0, atom, 1.0)]), self._metal_distance(d_hh)) for atom in self.hydrogens]
         return [Restraint(self.d_hh, d_hh), *to_metal, Restraint(self.twist, 0), *self.frame(TILT)]
 
     def frame(self, tilt: float) -> list[Restraint]:
-        """Soft restraints on both axes: until it is corrected, xTB folds a square plane far too readily."""
-        donors = self.complex.donors
+        """Soft restraints on the angles between ligands: until it is corrected, xTB folds them far too readily."""
+        donors, directions = self.complex.donors, self._directions(tilt)
         return [
-            Restraint(Bend((donors[i], donors[j])), 2 * np.sin(tilt) * ((i, j) == self.bent), 0.1)
-            for i, j in [(0, 2), (1, 3)]
+            Restraint(Bend((donors[i], donors[j])), float(np.linalg.norm(directions[i] + directions[j])), stiffness)
+            for i, j in combinations(range(4), 2)
+            for stiffness in [0.1 if j - i == 2 else 0.2]
         ]
 
     def start(self, d_hh: float) -> Array:
-        directions = self.complex.geometry.directions
-        along = directions[self.bent[0]] * d_hh / 2
+        along = self._directions(0)[self.bent[0]] * d_hh / 2
         height = np.array([0, 0, np.sqrt(self._metal_distance(d_hh) ** 2 - d_hh**2 / 4)])
-        directions[list(self.bent)] = directions[list(self.bent)] * np.cos(TILT) - [0, 0, np.sin(TILT)]
-        return assemble(self.complex, directions, [(1, height + along), (1, height - along)])
+        return assemble(self.complex, self._directions(TILT), [(1, height + along), (1, height - along)])
 
     def over(self, reactant: Array, d_hh: float, face: int) -> Array:
         """H2 brought to one face (1 or -1) of a structure of the complex alone."""
@@ -100,6 +106,8 @@ class Adduct:
     def check_cleaving(self, positions: Array) -> None:
         self.check(positions)
         d_hh = self.d_hh(positions)[0]
+        if abs(self.twist(positions)[0]) > 0.28 * d_hh:  # about 45°
+            raise WrongPointError("H2 turned on to the other axis")
         if d_hh > CLEAVAGE[1]:
             raise WrongPointError("the search slid into the dihydride")
         if d_hh < CLEAVAGE[0] or d_hh - self.reaction(positions)[0] > 3.2 * ANGSTROM:
@@ -109,6 +117,11 @@ class Adduct:
         self.check(positions)
         if self.d_hh(positions)[0] < CLEAVAGE[1]:
             raise WrongPointError("the dihydride closed to H2 again")
+
+    def _directions(self, tilt: float) -> Array:
+        directions = self.complex.geometry.directions
+        directions[list(self.bent)] = directions[list(self.bent)] * np.cos(tilt) - [0, 0, np.sin(tilt)]
+        return directions
 
     def _metal_distance(self, d_hh: float) -> float:
         # Friederich et al.'s iridium transition states lie on this line; other metals differ by their radius.

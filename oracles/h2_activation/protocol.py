@@ -12,6 +12,7 @@ from oracles.errors import CalculationError
 from oracles.h2_activation.adduct import Adduct
 from oracles.h2_activation.path import confirm_ends, scan
 from oracles.h2_activation.structures import grafted
+from oracles.molecules.assembly import assemble
 from oracles.searches.correction import Lesson
 from oracles.searches.journal import Journal
 from oracles.searches.lessons import correction_for
@@ -85,26 +86,26 @@ class Protocol:
     def reactant(self, search: Search, saddle: Array) -> Stationary:
         """The one that the saddle relaxes to, unless another rotamer lies lower."""
 
-        def converge(search: Search, stage: str) -> Stationary:
+        def converge(stage: str) -> Stationary:
             return search.minimum(stage, lambda: self._relaxed(search, saddle))
 
         stage, rivals = self.stage("reactant"), self._reactants.close()
-        return lowest_rival(search, stage, converge(search, stage), rivals, converge)
+        return lowest_rival(search, stage, converge(stage), rivals, converge)
 
     def _saddle(self, first_stage: str, start: Start) -> tuple[Stationary, Array]:
         search, adduct = self.with_hydrogen, self.adduct
 
-        def converge(search: Search, stage: str) -> Stationary:
-            return search.saddle(stage, start, adduct.reaction)
+        def converge(stage: str) -> Stationary:
+            return search.saddle(stage, start, adduct.reaction, *adduct.guides)
 
-        first = converge(search, first_stage)
+        first = converge(first_stage)
         saddle = lowest_rival(search, first_stage, first, self._saddles.close()[1:], converge, adduct.reaction)
         return saddle, confirm_ends(search.checking(adduct.check), first_stage, adduct, saddle)
 
     def preview(self) -> float:
         """E(TS) - E(complex) to about 1 kcal/mol, from calls that the full searches go on from."""
         top = self.with_hydrogen.rough(
-            self.stage("ts"), lambda: self._start, uphill=self.adduct.reaction, within=ROUGH
+            self.stage("ts"), lambda: self._start, *self.adduct.guides, uphill=self.adduct.reaction, within=ROUGH
         )
         self.adduct.check_cleaving(top.positions)
         search = self.alone()
@@ -120,7 +121,8 @@ class Protocol:
         return Search(*engines, correction, self.journal, self.adduct.check, self.max_calls)
 
     def _relaxed(self, search: Search, saddle: Array) -> Array:
-        return Rotamers(search, self.adduct.complex, self.adduct.frame(0), self.task.seed).relax([saddle[:-2]]).lowest()
+        rotamers = Rotamers(search, self.adduct.complex, self.adduct.frame(0), self.task.seed)
+        return rotamers.lowest() if rotamers.relax([saddle[:-2]]).found else assemble(self.adduct.complex)
 
     @cached_property
     def _saddles(self) -> Rotamers:

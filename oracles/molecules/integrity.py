@@ -35,11 +35,14 @@ def check_bonds(complex_: Complex, positions: Array) -> None:
 
 
 def check_isomer(complex_: Complex, positions: Array, bent: tuple[int, int] | None = None) -> None:
-    """Each angle at the metal is within 35° of its ideal. A `bent` pair of trans sites may close to 70°."""
+    """Each angle at the metal is within 35° of its ideal.
+
+    With one more ligand coming in, that is 50°, and the `bent` pair of trans sites may close to 70°.
+    """
     ideal = site_angles(complex_.geometry.directions)
     angles = site_angles(positions[complex_.donors] - positions[0])
     for i, j in combinations(range(len(ideal)), 2):
-        if abs(angles[i, j] - ideal[i, j]) > (110 if (i, j) == bent else 35):
+        if abs(angles[i, j] - ideal[i, j]) > (35 if bent is None else 110 if (i, j) == bent else 50):
             raise CalculationError(
                 f"the complex left the isomer asked for: {complex_.ligands[i].name} and "
                 f"{complex_.ligands[j].name} are {angles[i, j]:.0f}° apart, not {ideal[i, j]:.0f}°"

@@ -26,13 +26,16 @@ class Chart:
         for _ in range(8):
             positions = self.origin + shift.reshape(-1, 3)
             values, jacobian = self._weighted(positions)
-            tangent = self._from_internals @ jacobian + self._from_cartesians
+            tangent = self._tangent(jacobian)
             miss = step - self._from_internals @ (values - self._values) - self._from_cartesians @ shift
             if abs(miss).max() <= 1e-5 * abs(step).max() + 1e-12:
                 return positions, tangent
             shift += np.linalg.solve(tangent, miss)
         step /= 2
         return self.move(step)
+
+    def tangent(self, positions: Array) -> Array:
+        return self._tangent(self._weighted(positions)[1])
 
     def hessian(self, surface: Engine, central: bool = False) -> Array:
         """By one short forward difference a mode or, for a noisier surface, by long central ones."""
@@ -53,6 +56,9 @@ class Chart:
         # Each coupling comes from its softer mode's step: a stiff mode's anharmonicity would swamp it.
         lower = np.tril(modes.T @ np.transpose(changes) / lengths)
         return modes @ (lower + np.tril(lower, -1).T) @ modes.T
+
+    def _tangent(self, jacobian: Array) -> Array:
+        return self._from_internals @ jacobian + self._from_cartesians
 
     def _weighted(self, positions: Array) -> tuple[Array, Array]:
         values, jacobian = self._internals(positions)

@@ -11,10 +11,11 @@ from oracles.searches.internals import Internals
 from oracles.searches.terms import Terms
 from oracles.units import Array
 
+# These about maximise the likelihood of PBE-minus-xTB gradients on seven small complexes.
 LENGTH = 1.2
-AMPLITUDE = 0.006  # Hartree
-ANGLE_SCALE = 0.3  # of a cosine, beside an inverse distance
-ENERGY_NOISE, GRADIENT_NOISE = 5e-5, 3e-5  # the integration grid moves with the atoms; its gradient does not
+AMPLITUDE = 0.02  # Hartree
+ANGLE_SCALE = 0.2  # of a cosine, beside an inverse distance
+ENERGY_NOISE, GRADIENT_NOISE = 7e-5, 5e-5  # the integration grid moves with the atoms; its gradient does not
 OFFSET = 1.0  # Hartree
 
 

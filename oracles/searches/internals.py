@@ -80,6 +80,8 @@ class Bend:
 
 @dataclass(frozen=True)
 class Restraint:
+    """A spring on a coordinate."""
+
     coordinate: Distances | Bend
     target: float
     stiffness: float = 1.0

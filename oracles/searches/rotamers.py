@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 from scipy.spatial.distance import pdist
@@ -10,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from oracles.errors import CalculationError
 from oracles.molecules.assembly import conformers, fitted
 from oracles.molecules.complex import Complex
-from oracles.searches.internals import Distances, Restraint
+from oracles.searches.internals import Bend, Distances, Restraint
 from oracles.searches.search import Search, Stationary, WrongPointError
 from oracles.searches.walker import Walker
 from oracles.units import KCAL, Array
@@ -19,9 +20,9 @@ log = logging.getLogger(__name__)
 
 TURNS = np.radians([180, 90])
 RESHAPES = 6
-RIVALS, TRIALS = 4, 3  # rotamers weighed against a converged one, and how many of them DFT may be asked about
+RIVALS, TRIALS = 4, 2  # rotamers weighed against a converged one, and how many of them DFT may be asked about
 WORTHWHILE = 0.08 * KCAL
-LEAST_DOUBT, MOST_DOUBT = 0.3 * KCAL, 0.7 * KCAL  # about how far xTB misranks rotamers
+LEAST_DOUBT, MOST_DOUBT = 0.2 * KCAL, 0.5 * KCAL  # about how far xTB misranks rotamers
 ALIKE = 0.004  # per bohr, in the sorted inverse distances
 
 
@@ -37,7 +38,6 @@ class Rotamers:
         self._search, self._complex, self._held = search, complex_, held
         self._random = np.random.default_rng(seed)
         self._tried: list[Array] = []
-        self._fault = ""
         self.found: list[Walker] = []
 
     def relax(self, starts: Iterable[Array]) -> "Rotamers":
@@ -54,7 +54,7 @@ class Rotamers:
                 walker.walk(tolerance=4e-6)
                 self._search.check(walker.positions)
             except CalculationError as error:
-                self._fault = str(error)
+                log.info("on the cheap surface %s", error)
                 continue
             ranked = sorted([*self.found, walker], key=lambda each: each.energy)
             twins = [each for each in ranked if alike(each.positions, walker.positions)]
@@ -68,9 +68,8 @@ class Rotamers:
         return self
 
     def lowest(self) -> Array:
-        if not self.found:
-            raise WrongPointError(f"on the cheap surface {self._fault}")
-        return self.found[0].positions
+        """If the cheap surface holds none together, the first start: DFT will decide."""
+        return self.found[0].positions if self.found else self._tried[0]
 
     def close(self) -> list[Array]:
         """Those that DFT might put lowest."""
@@ -95,27 +94,26 @@ def lowest_rival(
     stage: str,
     best: Stationary,
     starts: Sequence[Array],
-    converge: Callable[[Search, str], Stationary],
+    converge: Callable[[str], Stationary],
     uphill: Distances | None = None,
 ) -> Stationary:
     """Asks DFT about the rotamers that may lie lower than `best`, and converges those that do."""
     held = [Restraint(uphill, uphill(best.point.positions)[0])] if uphill else []
     rivals, settled = list(starts[:RIVALS]), [best.point.positions]
     for trial in range(TRIALS if rivals else 0):
-        # A correction's local part favours the rotamer that it was fitted on.
-        name, search = f"{stage} rival {trial + 1}", search.afresh()
+        name = f"{stage} rival {trial + 1}"
         if known := search.journal.points(name):
             start = known[0].positions
-        elif hopes := _hopes(search, held, best.point.positions, rivals, settled):
+        elif hopes := _hopes(search.afresh(), best.point.positions, rivals, settled):
             index, start = min(hopes, key=lambda each: each[0])[1:]
             del rivals[index]
         else:
             break
         try:
-            near = search.rough(name, start.copy, *held, within=0.5 * KCAL)
+            near = search.rough(name, start.copy, *held, within=0.5 * KCAL, above=best.point.energy)
             settled += [start, near.positions]
             if near.energy < best.point.energy - WORTHWHILE:
-                best = min(best, converge(search, name), key=lambda each: each.point.energy)
+                best = min(best, converge(name), key=lambda each: each.point.energy)
                 settled.append(best.point.positions)
         except WrongPointError as error:
             log.info("that rotamer is no rival: %s", error)
@@ -123,9 +121,13 @@ def lowest_rival(
 
 
 def _hopes(
-    search: Search, held: Sequence[Restraint], best: Array, rivals: Sequence[Array], settled: Sequence[Array]
+    search: Search, best: Array, rivals: Sequence[Array], settled: Sequence[Array]
 ) -> list[tuple[float, int, Array]]:
     """For each new rival that might be worth a call: how low it might lie, its index, and its relaxed structure."""
+    # Rotamers differ little in their bonds and at the metal, where the cheap surface is worst: keep what DFT found.
+    bonds = search.correction.internals.bonds
+    bends = map(Bend, combinations([atom for metal, atom in bonds if metal == 0], 2))
+    held = [Restraint(each, each(best)[0], 2.0) for each in [*bends, *(Distances([(*bond, 1.0)]) for bond in bonds)]]
     incumbent = search.walker(best, *held)
     incumbent.walk(tolerance=1e-5)
     hopes = []
@@ -138,7 +140,7 @@ def _hopes(
             continue
         if not any(alike(rival.positions, each) for each in [incumbent.positions, *settled]):
             gap = rival.energy - incumbent.energy
-            doubt = min(LEAST_DOUBT + 2 * search.correction.doubt(rival.positions, best), MOST_DOUBT)
+            doubt = min(LEAST_DOUBT + search.correction.doubt(rival.positions, best), MOST_DOUBT)
             log.info("a rival at %+.2f ± %.2f kcal/mol", gap / KCAL, doubt / KCAL)
             if gap - doubt < -WORTHWHILE:
                 hopes.append((gap - doubt, index, rival.positions))

@@ -25,6 +25,7 @@ REACH, LEASH = 0.8, 0.3  # bohr that an atom, and the reaction coordinate, may m
 PROBE = 0.04  # bohr
 KICK = 0.5  # bohr
 MAX_KICKS = 3
+GUIDED = 3  # calls
 
 Start = Callable[[], Array]  # called only if the journal holds nothing to go on from
 
@@ -91,7 +92,10 @@ class Search:
         return other
 
     def afresh(self) -> "Search":
-        """One that knows the named terms that this has learned, but none of its local detail."""
+        """One that knows the named terms that this has learned, but none of its local detail.
+
+        That detail favours the rotamer it was fitted on.
+        """
         other = copy(self)
         other.correction = self.correction.primed()
         other._learned = set()
@@ -103,12 +107,18 @@ class Search:
         start: Start,
         *held: Restraint,
         within: float,
+        above: float = np.inf,
         uphill: Distances | None = None,
         until: Callable[[Array], bool] = lambda positions: False,
     ) -> Walker:
-        """A walker at the predicted stationary point, no more than `within` Hartree from a computed one."""
+        """A walker at the predicted stationary point, no more than `within` Hartree from a computed one.
+
+        It stops sooner if its energy is clearly `above` the one given, or a computed point meets `until`.
+        """
         point, walker = self._begin(stage, start, *held, uphill=uphill)
-        while not until(point.positions) and self._advance(stage, point, walker) > within:
+        while not until(point.positions):
+            if self._advance(stage, point, walker) <= max(within, 2 * (walker.energy - above)):
+                break
             point = self.compute(stage, walker.positions)
         return walker
 
@@ -122,10 +132,16 @@ class Search:
             point = self._kick(stage, walker, modes[0])
         raise WrongPointError(f"the minimum keeps an imaginary mode of {-wavenumbers[0]:.0f}i cm-1")
 
-    def saddle(self, stage: str, start: Start, reaction: Distances) -> Stationary:
-        """A point with one imaginary mode, along `reaction`, where the expensive surface curves down too."""
+    def saddle(self, stage: str, start: Start, reaction: Distances, *guides: Restraint) -> Stationary:
+        """A point with one imaginary mode, along `reaction`, where the expensive surface curves down too.
+
+        The `guides` hold only until the correction has seen some of the neighbourhood.
+        """
         self.recall(f"{stage} probe")
-        point, walker = self._begin(stage, start, uphill=reaction)
+        point, walker = self._begin(stage, start, *guides, uphill=reaction)
+        while len(self.journal.points(stage)) < GUIDED and self._advance(stage, point, walker) > KCAL:
+            point = self.compute(stage, walker.positions)
+        walker.release(point.positions)
         for _ in range(MAX_KICKS + 1):
             point, walker = self._converge(stage, point, walker)
             wavenumbers, modes = walker.modes()
@@ -170,7 +186,14 @@ class Search:
         """Walks on from a computed point. Returns the energy between it and the goal, as far as can be told."""
         before = walker.surface(point.positions)[0]
         # One gradient says little about where along the reaction the top is.
-        arrived = walker.walk(reach=REACH, leash=LEASH if len(self.journal.points(stage)) > 1 else LEASH / 2)
+        leash = LEASH if len(self.journal.points(stage)) > 1 else LEASH / 2
+        try:
+            arrived = walker.walk(reach=REACH, leash=leash, check=self.check)
+        except WrongPointError:
+            # The cheap surface has artefacts, so it is believed only right beside a computed point.
+            if farthest(walker.positions - point.positions) < REACH / 8:
+                raise
+            return np.inf
         # On the way to a saddle, what is climbed and what is descended must not cancel.
         left = max(abs(walker.energy - before), walker.first_change / 2) * (1 if arrived else 2)
         log.info("%.3f kcal/mol and %.2f bohr to go", left / KCAL, farthest(walker.positions - point.positions))
@@ -209,6 +232,6 @@ def reaction_mode(wavenumbers: Array, modes: Array, along: Array) -> tuple[int, 
     """Which imaginary mode runs along the reaction, and which is the lowest of the others."""
     overlaps = abs(modes @ along.ravel()) / np.linalg.norm(along) * (wavenumbers < 0)
     main = int(overlaps.argmax())
-    if overlaps[main] < 0.3:
+    if overlaps[main] < 0.15:
         raise WrongPointError("the stationary point has no imaginary mode along the reaction")
     return main, int(main == 0)

@@ -9,9 +9,9 @@ from scipy.sparse.csgraph import shortest_path
 from oracles.searches.internals import Internals
 from oracles.units import Array
 
-PAIR_POWERS, ANGLE_POWERS = (2, 4, 6), (1, 2)
-# Prior spread of a term in Hartree: the usual size of a tight-binding method's error.
-SPREADS = {"pair": 0.004, "angle": 0.003, "metal pair": 0.01, "metal angle": 0.008}
+PAIR_POWERS, ANGLE_POWERS = (1, 3, 6), (1, 2, 3)
+# Prior spread of a term in Hartree: the usual size of xTB's error. Wider ones fit better but extrapolate wildly.
+SPREADS = {"bond": 0.004, "pair": 0.008, "angle": 0.003, "metal bond": 0.01, "metal pair": 0.008, "metal angle": 0.006}
 SPECIFIC = 0.4  # of that, for the term that only atoms in the same surroundings share
 NEAR = 3  # bonds; atoms further apart are told apart by element alone
 
@@ -30,8 +30,8 @@ class Terms:
         entries = []
         for index, atoms in enumerate([*internals.pairs.tolist(), *internals.angles.tolist()]):
             apart = hops[atoms[0], atoms[-1]]
-            kind = "pair" if len(atoms) == 2 else "angle"
-            powers = PAIR_POWERS if kind == "pair" else ANGLE_POWERS
+            kind = "angle" if len(atoms) == 3 else "bond" if apart == 1 else "pair"
+            powers = ANGLE_POWERS if kind == "angle" else PAIR_POWERS
             spread = SPREADS[f"metal {kind}" if atoms[len(atoms) - 2] == 0 else kind]
             for detail, share in enumerate([1, SPECIFIC] if apart <= NEAR else [1]):
                 names = [labels[atom][detail] for atom in atoms]

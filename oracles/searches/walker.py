@@ -1,6 +1,6 @@
 """Quasi-Newton walks to a minimum or a saddle, on a surface that is cheap to evaluate."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 
 import numpy as np
@@ -37,8 +37,7 @@ class Walker:
     ) -> None:
         self._free, self.internals, self._held, self.uphill = surface, internals, held, uphill
         self._chart = Chart(internals, positions)
-        slopes = [(each.stiffness, each.coordinate(positions)[1].ravel()) for each in held]
-        self._hessian = self._chart.metric + sum(stiffness * np.outer(slope, slope) for stiffness, slope in slopes)
+        self._hessian = self._chart.metric + self._restraints_hessian()
         self._age = -np.inf  # a rough Hessian will do for going down, so it is renewed only once measured
         self.energy = self.first_change = np.nan
 
@@ -54,10 +53,18 @@ class Walker:
     def positions(self) -> Array:
         return self._chart.origin
 
-    def walk(self, tolerance: float = 1e-6, reach: float = np.inf, leash: float = np.inf, steps: int = 150) -> bool:
+    def walk(
+        self,
+        tolerance: float = 1e-6,
+        reach: float = np.inf,
+        leash: float = np.inf,
+        steps: int = 150,
+        check: Callable[[Array], None] = lambda positions: None,
+    ) -> bool:
         """Whether it came within `tolerance` Hartree of its goal, with no atom past `reach` bohr.
 
-        Once it has climbed `leash` bohr along `uphill`, it only relaxes the rest.
+        Once it has climbed `leash` bohr along `uphill`, it only relaxes the rest. If `check` raises, it stays
+        where it last was.
         """
         start, trust = self.positions, min(LONGEST / 2, reach)
         self.energy, gradient = self.surface(start)
@@ -85,6 +92,7 @@ class Walker:
             elif misfit < 0.25:
                 trust = min(max(trust, 2 * farthest(step)), LONGEST)
             if self.uphill or energy < self.energy + 1e-7:
+                check(positions)
                 self._arrive(positions, tangent)
                 self.energy, gradient = energy, new_gradient.ravel()
         return False
@@ -92,6 +100,11 @@ class Walker:
     def measure(self, central: bool = False) -> None:
         """Replaces the updated Hessian by the surface's own."""
         self._hessian, self._age = self._chart.hessian(self.surface, central), 0
+
+    def release(self, positions: Array) -> None:
+        """Drops the restraints, and goes to a structure nearby."""
+        self._hessian, self._held = self._hessian - self._restraints_hessian(), ()
+        self._arrive(positions, self._chart.tangent(positions))
 
     def modes(self) -> tuple[Array, Array]:
         """Wavenumbers, negative if imaginary and lowest first, and their unit Cartesian displacements."""
@@ -119,6 +132,10 @@ class Walker:
 
     def jump(self, step: Array) -> None:
         self._arrive(*self._chart.move(step))
+
+    def _restraints_hessian(self) -> Array | int:
+        slopes = [(each.stiffness, each.coordinate(self.positions)[1].ravel()) for each in self._held]
+        return sum(stiffness * np.outer(slope, slope) for stiffness, slope in slopes)
 
     def _arrive(self, positions: Array, tangent: Array) -> None:
         self._hessian = tangent.T @ self._hessian @ tangent

@@ -12,7 +12,7 @@ from oracles.engines.tuned.electrostatics import per_atom
 from oracles.units import Array
 
 RADIAL, ANGULAR = 40, 194
-SOFTEST = 2.0  # a potential with a lower exponent reaches its neighbours' cores, which the sphere cannot resolve
+SOFTEST = 1.1  # a potential with a lower exponent reaches its neighbours' cores, which the sphere cannot resolve
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,39 @@
+"""What the benchmarks share. Import it first: it sets one thread before NumPy loads."""
+
+import csv
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"))
+
+from campaign import Space
+
+CAMPAIGNS = Path(__file__).parent.parent / "campaigns"
+WORK = Path(os.environ.get("BENCHMARK_WORK", Path(__file__).parent / "work")).resolve()
+
+
+def space(example: str) -> Space:
+    return Space("Ir", 1, "square-planar", CAMPAIGNS / example / "ligands.csv", ["A", "B", "A", "C"])
+
+
+def reference(name: str) -> Path:
+    if "REFERENCE_DATA" not in os.environ:
+        raise SystemExit("set REFERENCE_DATA to the folder that holds vaska/barriers.csv")
+    return Path(os.environ["REFERENCE_DATA"]) / "vaska" / name
+
+
+def published() -> dict[tuple[str, ...], dict[str, str]]:
+    with reference("barriers.csv").open() as file:
+        return {(row["A1"], row["B"], row["A2"], row["C"]): row for row in csv.DictReader(file)}
+
+
+def kept(name: str, compute: Callable[[], Any]) -> Any:
+    """Computed once, so that a long benchmark can be stopped and run again. Delete the work folder to start anew."""
+    path = WORK / f"{name}.json"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(compute()))
+    return json.loads(path.read_text())
