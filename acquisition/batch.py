@@ -27,11 +27,15 @@ class Belief:
 
     def among(self, indices: NDArray) -> NDArray:
         """The covariance matrix of a few candidates."""
-        return self.covariance(indices, indices) - sum(np.outer(each[indices], each[indices]) for each in self._explained)
+        return self.covariance(indices, indices) - sum(
+            np.outer(each[indices], each[indices]) for each in self._explained
+        )
 
     def expect(self, index: int) -> None:
         """Shrinks the variances as a measurement of this candidate would."""
-        column = self.covariance(slice(None), np.array([index]))[:, 0] - sum(each * each[index] for each in self._explained)
+        column = self.covariance(slice(None), np.array([index]))[:, 0] - sum(
+            each * each[index] for each in self._explained
+        )
         self._explained.append(column / np.sqrt(max(column[index], 0) + self.noise))
         self.variance = self.variance - self._explained[-1] ** 2
 

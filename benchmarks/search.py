@@ -14,7 +14,7 @@ TOP, WANTED, MOST = 3.4, 16, 200
 
 
 def replay(seed: int) -> tuple[int, float]:
-    """Evaluations needed, counted in whole rounds, and seconds a round."""
+    """Evaluations needed, and seconds a round."""
     with tempfile.TemporaryDirectory() as folder:
         campaign = Campaign(
             folder,
@@ -30,7 +30,8 @@ def replay(seed: int) -> tuple[int, float]:
             barriers += [each.properties["barrier"] for each in round_.evaluations]
             if sum(barrier <= TOP for barrier in barriers) >= WANTED:
                 break
-        return len(barriers), (time.perf_counter() - began) / max(round_.number, 1)
+        hits = [count for count, barrier in enumerate(barriers, 1) if barrier <= TOP]
+        return hits[WANTED - 1] if len(hits) >= WANTED else MOST, (time.perf_counter() - began) / max(round_.number, 1)
 
 
 first, last = map(int, sys.argv[1:] or [0, 9])

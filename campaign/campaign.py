@@ -60,8 +60,13 @@ class Campaign:
         only = self.oracle.select(space.columns, wanted, lambda names: space.find(names).complex)
         for name in wanted if self.oracle.properties else []:
             if name not in self.oracle.properties:
-                raise SetupError(f"[objective] names {name!r}, but the oracle gives {', '.join(self.oracle.properties)}")
-        if self.loop.stop_early and [goal.kind for goal in self.objective.goals] not in (["minimize"], ["window"]):
+                raise SetupError(
+                    f"[objective] names {name!r}, but the oracle gives {', '.join(self.oracle.properties)}"
+                )
+        if self.loop.stop_early and [goal.kind for goal in self.objective.goals] not in (
+            ["minimize"],
+            ["window"],
+        ):
             raise SetupError("[loop] stop_early needs one property, to minimize or to bring into a window")
         self.folder.mkdir(parents=True, exist_ok=True)
         self.store = Store(self.folder)

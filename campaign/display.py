@@ -18,7 +18,9 @@ SHOWN = 15
 def write_csv(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     for row in [header], rows:
-        writer.writerows([as_text(cell) if isinstance(cell, str) else "" if cell != cell else cell for cell in each] for each in row)
+        writer.writerows(
+            [as_text(cell) if isinstance(cell, str) else "" if cell != cell else cell for cell in each] for each in row
+        )
 
 
 def ranking_table(best: Sequence[Evaluation], names: Sequence[str]) -> Table:
@@ -44,7 +46,9 @@ def status_text(status: dict[str, Any]) -> str:
         limit = status["budget"].get(key)
         return f"{status[key]:{style}}{f' of {limit:g}' if limit else ''} {key.replace('_', '-')}"
 
-    counts = ", ".join(f"{status[key]} {key}" for key in ("ok", "barrierless", "stopped", "failed", "pending") if status[key])
+    counts = ", ".join(
+        f"{status[key]} {key}" for key in ("ok", "barrierless", "stopped", "failed", "pending") if status[key]
+    )
     lines = [
         spent("evaluations", "d") + (f" ({counts})" if counts else ""),
         f"{spent('core_hours', '.3g')}, {spent('wall_hours', '.3g')}",

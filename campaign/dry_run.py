@@ -27,7 +27,9 @@ def spin_faults(picker: Picker) -> tuple[int, SetupError | None]:
 
 def report(picker: Picker, budget: Budget, dispatch: Dispatch) -> Iterator[str]:
     space, oracle, rows = picker.space, picker.oracle, picker.rows
-    sizes = ", ".join(f"{site}: {len(each)}" for site, each in dict(zip(space.sites, space.members, strict=True)).items())
+    sizes = ", ".join(
+        f"{site}: {len(each)}" for site, each in dict(zip(space.sites, space.members, strict=True)).items()
+    )
     yield f"{len(rows)} candidates from {len(space.ligands)} ligands ({sizes})"
     unusable = []
     for index, ligand in enumerate(space.ligands):

@@ -36,7 +36,9 @@ def settle(store: Store, attempt: int, pick: int, ending: Ending) -> None:
     outcome = ending.outcome
     with store.transaction():
         calls = outcome.gradient_calls if outcome else None
-        store.end_attempt(attempt, ending.state, ending.reason, ending.core_seconds, calls, ending.host, ending.versions)
+        store.end_attempt(
+            attempt, ending.state, ending.reason, ending.core_seconds, calls, ending.host, ending.versions
+        )
         if outcome:
             store.add_result(pick, outcome, attempt)
 
@@ -82,7 +84,9 @@ class Jobs:
         """Starts picks that have no job, those named in `evaluate` first. Returns whether any started."""
         busy = {attempt.pick for attempt in self.store.running()}
         owners = ["request"] if only_requests else ["request", "loop"]
-        waiting = [each for owner in owners for each in self.store.pending() if each.owner == owner and each.id not in busy]
+        waiting = [
+            each for owner in owners for each in self.store.pending() if each.owner == owner and each.id not in busy
+        ]
         if self.picker.oracle.instant:
             self._look_up(waiting)
             return bool(waiting)
@@ -140,7 +144,9 @@ class Jobs:
             for pick in picks:
                 began = time.perf_counter()
                 outcome = outcome_of(self.picker.oracle, Task(self.picker.candidate_of(pick), self.store.folder))
-                ending = Ending(outcome.status, outcome.reason, time.perf_counter() - began, socket.gethostname(), outcome)
+                ending = Ending(
+                    outcome.status, outcome.reason, time.perf_counter() - began, socket.gethostname(), outcome
+                )
                 settle(self.store, self.store.begin_attempt(pick, {}, None, None), pick.id, ending)
         for pick in picks:
             log.info("#%d %s", pick.id, self.store.find(pick.key))
@@ -165,7 +171,9 @@ class Jobs:
             seconds = math.inf if pick.owner == "request" else self.allowance()
             if not seconds:
                 return False
-            attempt = self.store.begin_attempt(pick, task.hints, folder, seconds * cores if seconds < math.inf else None)
+            attempt = self.store.begin_attempt(
+                pick, task.hints, folder, seconds * cores if seconds < math.inf else None
+            )
         self._children[attempt] = local.start(Job(task.folder, attempt), self.picker.oracle, task, cores, seconds)
         guesses = "".join(f", from {name} {value:.3f}" for name, value in task.hints.items())
         log.info("#%d %s started (%s%s)", pick.id, pick.label, pick.method, guesses)
@@ -186,4 +194,6 @@ def _relatives(pick: Evaluation, picks: Sequence[Evaluation]) -> list[str]:
     finished.sort(key=lambda each: -len(own & each[0]))
     queues = [[folder for ligands, folder in finished if smiles in ligands][:RELATIVES] for smiles in sorted(own)]
     in_turn = [queue[rank] for rank in range(RELATIVES) for queue in queues if rank < len(queue)]
-    return list(dict.fromkeys([folder for _, folder in finished[:1]] + in_turn + [folder for _, folder in finished]))[:RELATIVES]
+    return list(dict.fromkeys([folder for _, folder in finished[:1]] + in_turn + [folder for _, folder in finished]))[
+        :RELATIVES
+    ]

@@ -70,7 +70,12 @@ class Picker:
         return self.space.at(row) if self.only is None else self.space.candidate([self._ligands[at] for at in row])
 
     def candidate_of(self, pick: Evaluation) -> Candidate:
-        return self.space.candidate([Ligand(name, self._ligands[at].smiles) for name, at in zip(pick.ligands.values(), self.row_of(pick), strict=True)])
+        return self.space.candidate(
+            [
+                Ligand(name, self._ligands[at].smiles)
+                for name, at in zip(pick.ligands.values(), self.row_of(pick), strict=True)
+            ]
+        )
 
     def row_of(self, pick: Evaluation) -> list[int]:
         if not all(name in self._smiles for name in pick.ligands.values()):
@@ -83,7 +88,11 @@ class Picker:
         if len(data) < FEWEST_RESULTS:
             return None
         values = np.array([value for _, value, _ in data])
-        data += [(self.row_of(each), each.estimates[name][0], each.estimates[name][1] ** 2) for each in picks if name in each.estimates]
+        data += [
+            (self.row_of(each), each.estimates[name][0], each.estimates[name][1] ** 2)
+            for each in picks
+            if name in each.estimates
+        ]
         if name == "barrier":  # no barrier at all counts as about the lowest seen
             low = min(values.min(), 0.0), values.var() / 4
             data += [(self.row_of(each), *low) for each in picks if each.status == "barrierless"]
@@ -121,14 +130,20 @@ class Picker:
         method, note, chosen, predictions = self.method, "", None, {}
         if len(picks) >= self.loop.initial:
             try:
-                chosen, predictions = self._acquire(picks, places, open_, count, np.random.default_rng([self.seed, number, 1]))
+                chosen, predictions = self._acquire(
+                    picks, places, open_, count, np.random.default_rng([self.seed, number, 1])
+                )
             except (RuntimeError, ValueError) as error:
                 note = f"the model failed: {error}"
                 log.warning("%s; this round is picked by farthest point sampling", note)
         if chosen is None:
             method, random = SEEDING, np.random.default_rng([self.seed, number, 0])
             chosen = farthest_points(
-                lambda at: self._features.distances(self.rows, self.rows[at]), places.values(), open_, count, random
+                lambda at: self._features.distances(self.rows, self.rows[at]),
+                places.values(),
+                open_,
+                count,
+                random,
             )
         with self.store.transaction():
             if self.store.next_round() != number:
@@ -142,7 +157,12 @@ class Picker:
         return ids
 
     def _acquire(
-        self, picks: Sequence[Evaluation], places: dict[int, int], open_: NDArray, count: int, random: np.random.Generator
+        self,
+        picks: Sequence[Evaluation],
+        places: dict[int, int],
+        open_: NDArray,
+        count: int,
+        random: np.random.Generator,
     ) -> tuple[list[int] | None, dict[str, tuple[NDArray, NDArray]]]:
         beliefs = [belief for goal in self.objective.goals if (belief := self._belief(goal, picks))]
         if len(beliefs) < len(self.objective.goals):
@@ -160,7 +180,12 @@ class Picker:
             raise ValueError("its predictions are not finite")
         measured = np.array([each.properties[goal.name] for each in picks if goal.name in each.properties])
         return Belief(
-            goal, mean, variance, model.noise, lambda these, those: model.covariance(self.rows[these], self.rows[those]), measured
+            goal,
+            mean,
+            variance,
+            model.noise,
+            lambda these, those: model.covariance(self.rows[these], self.rows[those]),
+            measured,
         )
 
     def _places(self, picks: Sequence[Evaluation]) -> dict[int, int]:

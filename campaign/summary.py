@@ -29,7 +29,15 @@ def results(store: Store, picks: Sequence[Evaluation] | None = None) -> Rows:
     """A row for each finished evaluation, in the order picked."""
     picks = store.evaluations("status IS NOT NULL") if picks is None else picks
     names = property_names(store, picks)
-    header = [*store.settings()["columns"], "round", "status", *names, "core_seconds", "gradient_calls", "reason"]
+    header = [
+        *store.settings()["columns"],
+        "round",
+        "status",
+        *names,
+        "core_seconds",
+        "gradient_calls",
+        "reason",
+    ]
     return header, [
         [
             *(*each.ligands.values(), each.round, each.status, *map(each.properties.get, names)),
@@ -41,7 +49,12 @@ def results(store: Store, picks: Sequence[Evaluation] | None = None) -> Rows:
 
 def status(store: Store) -> dict[str, Any]:
     with store.transaction("DEFERRED"):
-        settings, picks, spend, attempts = store.settings(), store.evaluations(), store.spend(), store.running()
+        settings, picks, spend, attempts = (
+            store.settings(),
+            store.evaluations(),
+            store.spend(),
+            store.running(),
+        )
     by_id, counts = {each.id: each for each in picks}, Counter(each.status for each in picks)
     best = ranked(Objective(**settings["objective"]), picks)
     running = []

@@ -95,7 +95,9 @@ def _body(source: str | Path, header: list[str], rows: Rows) -> Rows:
     width, body = max(index for index, name in enumerate(header, 1) if name), []
     for line, cells in rows:
         if any(cells[len(header) :]):
-            raise SetupError(f"{source}, line {line}: more cells than the header has; quote any that hold the separator")
+            raise SetupError(
+                f"{source}, line {line}: more cells than the header has; quote any that hold the separator"
+            )
         cells = (cells + [""] * width)[: len(header)] + [""] * (len(header) - len(cells) - width)
         comment = cells[0].startswith("#") and not any(cells[1:])
         if any(cells[:width]) and cells != header and not comment:

@@ -16,7 +16,19 @@ from oracles.task import Oracle, Outcome, Status, Task
 
 log = logging.getLogger(__name__)
 
-BOOKKEEPING = {"", "round", "status", "reason", "core_seconds", "gradient_calls", "id", "index", "no", "no.", "#"}
+BOOKKEEPING = {
+    "",
+    "round",
+    "status",
+    "reason",
+    "core_seconds",
+    "gradient_calls",
+    "id",
+    "index",
+    "no",
+    "no.",
+    "#",
+}
 WITHOUT_NUMBERS: dict[str, Status] = {"failed": "failed", "barrierless": "barrierless", "stopped": "stopped"}
 
 
@@ -80,9 +92,16 @@ class Table(Oracle):
             complexes.setdefault(complex_.key, complex_)
             repeats[complex_.key].append(row.outcome or Outcome("failed", reason="the table has no value for it"))
         if not complexes:
-            raise SetupError(f"{self.path} has no complex of the space" + "".join(f"; {each}" for each in strangers[:1]))
+            raise SetupError(
+                f"{self.path} has no complex of the space" + "".join(f"; {each}" for each in strangers[:1])
+            )
         if strangers:
-            log.warning("%s: %d rows outside the space are left out, the first on %s", self.path, len(strangers), strangers[0])
+            log.warning(
+                "%s: %d rows outside the space are left out, the first on %s",
+                self.path,
+                len(strangers),
+                strangers[0],
+            )
         self._outcomes = {key: _merged(outcomes, wanted) for key, outcomes in repeats.items()}
         self.properties = list(dict.fromkeys(name for row in rows if row.outcome for name in row.outcome.properties))
         for name in set(wanted) - set(self.properties):

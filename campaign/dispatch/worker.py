@@ -40,7 +40,11 @@ def work(job: Job, cores: int, began: float, seconds: float) -> None:
     job.write("claim", {"pid": os.getpid(), "host": host, "began": began, "cores": cores, "seconds": seconds})
 
     def end(state: str, reason: str, outcome: Outcome | None = None) -> None:
-        versions = {name: sys.modules[name].__version__ for name in RECORDED_VERSIONS if hasattr(sys.modules.get(name), "__version__")}
+        versions = {
+            name: sys.modules[name].__version__
+            for name in RECORDED_VERSIONS
+            if hasattr(sys.modules.get(name), "__version__")
+        }
         with ended:
             try:
                 job.finish(Ending(state, reason, (time.time() - began) * cores, host, outcome, versions))

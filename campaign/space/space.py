@@ -41,7 +41,11 @@ class Space:
     ) -> None:
         self.metal, self.oxidation_state = metal.strip().capitalize(), oxidation_state
         self.geometry = Geometry("-".join(geometry.lower().replace("_", " ").split()))
-        self.sites, self.charges, self.multiplicity = tuple(site.strip() for site in sites), charges, multiplicity
+        self.sites, self.charges, self.multiplicity = (
+            tuple(site.strip() for site in sites),
+            charges,
+            multiplicity,
+        )
         if self.metal not in chemical_symbols[1:]:
             raise SetupError(f"metal {metal!r} is no element; write its symbol, such as Ir")
         if len(sites) != len(self.geometry):

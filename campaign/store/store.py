@@ -139,11 +139,24 @@ class Store:
     ) -> int:
         values = {"pick": pick.id, "try": pick.try_, "guesses": json.dumps(guesses), "folder": folder}
         return self._insert(
-            "attempts", **values, state="running", reason="", started=now(), reserved_core_seconds=reserved, core_seconds=0
+            "attempts",
+            **values,
+            state="running",
+            reason="",
+            started=now(),
+            reserved_core_seconds=reserved,
+            core_seconds=0,
         )
 
     def end_attempt(
-        self, attempt: int, state: str, reason: str, core_seconds: float, calls: int | None, host: str, versions: Any
+        self,
+        attempt: int,
+        state: str,
+        reason: str,
+        core_seconds: float,
+        calls: int | None,
+        host: str,
+        versions: Any,
     ) -> None:
         self.db.execute(
             """UPDATE attempts SET state = ?, reason = ?, core_seconds = ?, gradient_calls = ?, host = ?, versions = ?,
@@ -155,7 +168,14 @@ class Store:
         """False, and nothing is written, if the pick has a result already."""
         if self._one("SELECT count(*) FROM results WHERE pick = ?", pick):
             return False
-        self._insert("results", pick=pick, status=outcome.status, reason=outcome.reason, attempt=attempt, recorded=now())
+        self._insert(
+            "results",
+            pick=pick,
+            status=outcome.status,
+            reason=outcome.reason,
+            attempt=attempt,
+            recorded=now(),
+        )
         self.add_measurements(pick, outcome.properties)
         for name, (mean, sd) in outcome.estimates.items():
             self._insert("estimates", pick=pick, property=name, mean=mean, sd=sd)

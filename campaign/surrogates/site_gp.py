@@ -33,7 +33,11 @@ def _reproducible() -> Iterator[None]:
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with _POOLS.limit(limits=1), gpytorch.settings.max_cholesky_size(10**9), warnings.catch_warnings(action="ignore"):
+        with (
+            _POOLS.limit(limits=1),
+            gpytorch.settings.max_cholesky_size(10**9),
+            warnings.catch_warnings(action="ignore"),
+        ):
             yield
     finally:
         torch.set_num_threads(threads)
@@ -46,7 +50,10 @@ class SiteGp:
     def __init__(self, features: SiteFeatures, rows: NDArray, values: NDArray, variances: NDArray) -> None:
         order = np.lexsort(rows.T)
         order = order[np.random.default_rng(0).permutation(len(order))]
-        self._centre, self._scale = values[order].mean(), values[order].std() if np.ptp(values) > 1e-12 else 1.0
+        self._centre, self._scale = (
+            values[order].mean(),
+            values[order].std() if np.ptp(values) > 1e-12 else 1.0,
+        )
         inputs = torch.as_tensor(rows, dtype=torch.float64)
         targets = torch.as_tensor((values - self._centre) / self._scale)
         extra = torch.as_tensor(variances / self._scale**2 + 1e-6)

@@ -51,7 +51,9 @@ def _shares(points: Array, owner: int, centres: Array, closeness: Array, skews: 
     shares, away = np.zeros(len(points)), np.zeros(len(centres))
     for index, point in enumerate(points):
         for atom, centre in enumerate(centres):
-            away[atom] = np.sqrt((point[0] - centre[0]) ** 2 + (point[1] - centre[1]) ** 2 + (point[2] - centre[2]) ** 2)
+            away[atom] = np.sqrt(
+                (point[0] - centre[0]) ** 2 + (point[1] - centre[1]) ** 2 + (point[2] - centre[2]) ** 2
+            )
         nearest, total = away.argmin(), 0.0
         for i in range(len(centres)):
             # The nearest atom shuts out all but a few cells.

@@ -158,7 +158,9 @@ class H2Activation(Oracle):
             values["imaginary_wavenumber"], real = _saddle_modes(protocol, saddle)
         if "free_barrier" in self.also:
             thermal = thermal_free_energy(protocol.adduct.species, saddle.point.positions, real)
-            values["free_barrier"] = values["barrier"] + (thermal - _thermal(protocol, alone, reactant, hydrogen)) / KCAL
+            values["free_barrier"] = (
+                values["barrier"] + (thermal - _thermal(protocol, alone, reactant, hydrogen)) / KCAL
+            )
         if "reaction_energy" in self.also:
             values["reaction_energy"] = (_product(protocol, dihydride).point.energy - apart) / KCAL
         if "natural_charges" in self.also:

@@ -28,7 +28,7 @@ def conformers(ligand: Ligand) -> Array:
     options = rdDistGeom.ETKDGv3()
     options.randomSeed, options.maxIterations = 1, 50
     with rdBase.BlockLogs():
-        for options.useRandomCoords in (False, True):  # noqa: B020
+        for options.useRandomCoords in (False, True):
             if len(rdDistGeom.EmbedMultipleConfs(molecule, wanted, options)):
                 break
         else:
@@ -43,9 +43,7 @@ def conformers(ligand: Ligand) -> Array:
     return np.array([_aimed(ligand, shapes[index]) for index in np.argsort(energies, kind="stable")])
 
 
-def assemble(
-    complex_: Complex, directions: Array | None = None, guests: Sequence[tuple[int, Array]] = ()
-) -> Array:
+def assemble(complex_: Complex, directions: Array | None = None, guests: Sequence[tuple[int, Array]] = ()) -> Array:
     """Positions in bohr of the complex, metal at the origin, and then of its `guests` (element, position)."""
     directions = complex_.geometry.directions if directions is None else directions
     numbers = [*complex_.species.numbers, *(number for number, _ in guests)]

@@ -166,7 +166,9 @@ class Walker:
                 return step, change
         return self._partitioned(gradient, trust, along / size, least / size, most / size)
 
-    def _partitioned(self, gradient: Array, trust: float, climb: Array, least: float, most: float) -> tuple[Array, float]:
+    def _partitioned(
+        self, gradient: Array, trust: float, climb: Array, least: float, most: float
+    ) -> tuple[Array, float]:
         basis = internal_basis(self.positions, climb)
         stiffness, modes = np.linalg.eigh(basis.T @ self._hessian @ basis)
         stiffness, modes = np.maximum(abs(stiffness), SOFTEST), basis @ modes

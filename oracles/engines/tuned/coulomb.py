@@ -19,9 +19,7 @@ class Coulomb:
         self._both = both = molecule + auxiliary
         self._offsets = offsets = both.ao_loc
         self._fit_shells = (molecule.nbas, both.nbas)
-        self._optimiser = gto.moleintor.make_cintopt(
-            both._atm, both._bas[: molecule.nbas], both._env, "int3c2e_sph"
-        )
+        self._optimiser = gto.moleintor.make_cintopt(both._atm, both._bas[: molecule.nbas], both._env, "int3c2e_sph")
         # A block is one shell times a run of earlier shells that overlap it.
         self._blocks = list(_overlapping_runs(molecule))
         pairs = [
@@ -56,7 +54,16 @@ class Coulomb:
         shell, first, stop = block
         both, shells = self._both, (shell, shell + 1, first, stop, *self._fit_shells)
         integrals = gto.moleintor.getints3c(
-            "int3c2e_sph", both._atm, both._bas, both._env, shells, 1, "s1", self._offsets, self._optimiser, out
+            "int3c2e_sph",
+            both._atm,
+            both._bas,
+            both._env,
+            shells,
+            1,
+            "s1",
+            self._offsets,
+            self._optimiser,
+            out,
         )
         return integrals.T.reshape(self._fit_size, -1)
 

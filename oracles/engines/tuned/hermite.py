@@ -35,7 +35,13 @@ INDEX[tuple(POWERS.T)] = np.arange(len(POWERS))
 
 
 def potentials(
-    order: int, exponents: Array, centres: Array, density: Array, sources: NDArray, weights: Array, atoms: Array
+    order: int,
+    exponents: Array,
+    centres: Array,
+    density: Array,
+    sources: NDArray,
+    weights: Array,
+    atoms: Array,
 ) -> tuple[Array, Array]:
     """What unit Hermite Gaussians up to `order + 1` feel, and the gradient on the sources' atoms.
 
@@ -88,7 +94,16 @@ def _potentials(
                 seeds[: top + 1] = 0
                 if l == 0:  # an atom's s primitives share one recursion
                     while source < len(sources) and sources[source, 0] == atom and sources[source, 1] == 0:
-                        _add_seeds(seeds, top, exponent, sources[source, 2], squared, weights[source, 0], boys, scratch)
+                        _add_seeds(
+                            seeds,
+                            top,
+                            exponent,
+                            sources[source, 2],
+                            squared,
+                            weights[source, 0],
+                            boys,
+                            scratch,
+                        )
                         source += 1
                     _recur(seeds, top, apart, powers, index, work)
                     felt += work[0, :size]
@@ -100,7 +115,10 @@ def _potentials(
                     row = felt[h]
                     for c in range((l + 1) * (l + 2) // 2):
                         a, b = powers[h], powers[first + c]
-                        term, weight = work[0, index[a[0] + b[0], a[1] + b[1], a[2] + b[2]]], weights[source, c]
+                        term, weight = (
+                            work[0, index[a[0] + b[0], a[1] + b[1], a[2] + b[2]]],
+                            weights[source, c],
+                        )
                         for k in range(LANES):
                             row[k] += weight * term[k]
                 source += 1

@@ -74,7 +74,10 @@ class TunedScf:
             density = 2 * orbitals @ orbitals.T
             repulsion, coulomb_matrix, fit = coulomb(density)
             rough_matrix = rough(density)[1]
-            history = [*history[1 - DIIS_SPACE :], (basis @ (one_electron + coulomb_matrix + rough_matrix) @ basis, occupied)]
+            history = [
+                *history[1 - DIIS_SPACE :],
+                (basis @ (one_electron + coulomb_matrix + rough_matrix) @ basis, occupied),
+            ]
             errors = [*errors[1 - DIIS_SPACE :], _commutator(history[-1][0] + self._refinement, occupied)]
             if np.linalg.norm(errors[-1]) < goal:
                 exchange_energy, exchange_matrix = exchange(density)

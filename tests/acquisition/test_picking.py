@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from acquisition.batch import Belief, pick_batch
+from acquisition.farthest import farthest_points
+from acquisition.goal import Goal, ranking
+from acquisition.rules import RULES
+
+LINE = np.linspace(0, 10, 41)
+PRIOR = np.exp(-((LINE[:, None] - LINE) ** 2) / 2)
+OPEN = np.ones(len(LINE), bool)
+
+
+def belief(mean, goal=None):
+    goal = goal or Goal("y", "minimize")
+    return Belief(goal, mean, PRIOR.diagonal(), 1e-3, lambda these, those: PRIOR[these][:, those], mean[:2])
+
+
+def test_farthest_points_go_on_from_what_is_taken():
+    picks = farthest_points(lambda at: abs(LINE - LINE[at]), [0], OPEN, 4, np.random.default_rng(0))
+    assert LINE[picks[:2]].tolist() == [10, 5]
+    assert sorted(LINE[picks[2:]]) == [2.5, 7.5]
+
+
+def test_a_pending_pick_pushes_the_next_away():
+    mean = 0.01 * (LINE - 5) ** 2
+    first, second = (
+        pick_batch(RULES["confidence-bound"], [belief(mean)], pending, OPEN, 1, np.random.default_rng(0))[0]
+        for pending in ([], [20])
+    )
+    assert LINE[first] == 5
+    assert abs(LINE[second] - 5) > 1
+
+
+def test_expecting_measurements_gives_the_exact_posterior_variance():
+    each, seen = belief(LINE), [3, 10, 11]
+    for index in seen:
+        each.expect(index)
+    exact = PRIOR - PRIOR[:, seen] @ np.linalg.solve(PRIOR[np.ix_(seen, seen)] + 1e-3 * np.eye(3), PRIOR[seen])
+    assert each.variance == pytest.approx(exact.diagonal(), abs=1e-9)
+
+
+@given(st.sampled_from(sorted(RULES)), st.integers(0, 99), st.integers(1, 50))
+def test_every_rule_picks_open_candidates_once(rule, seed, count):
+    random = np.random.default_rng(seed)
+    open_ = random.random(len(LINE)) < 0.5
+    beliefs = [belief(random.normal(0, 30, len(LINE)), Goal("y", "window", 0, 1))]
+    picks = pick_batch(RULES[rule], beliefs, [0], open_, count, random)
+    assert len(set(picks)) == len(picks) == min(count, open_.sum())
+    assert open_[picks].all()
+
+
+def test_the_pareto_front_ranks_first():
+    rows = [{"a": 2, "b": 1}, {"a": 1, "b": 2}, {"a": 3, "b": 5}, {"a": 0}]
+    assert ranking([Goal("a", "minimize"), Goal("b", "maximize")], rows) == [1, 2, 0]

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from helpers import VASKA, space
+from pyscf import dft
+from pyscf.dft import gen_grid
+
+from oracles import CalculationError, SetupError
+from oracles.engines import Species
+from oracles.engines.dft import Dft
+from oracles.engines.grid import fine_grid
+from oracles.engines.level import Level
+from oracles.engines.tuned.scf import TunedScf
+from oracles.molecules.assembly import assemble
+
+PBE = Level.parse("pbe-d3/def2-svp")
+WATER = Species((8, 1, 1)), np.array([[0, 0, 0.1], [1.45, 0.1, 1.2], [-1.4, 0, 1.15]])
+
+
+@pytest.mark.parametrize("halide", ["[Cl-:1]", "[I-:1]"])
+def test_the_tuned_engine_agrees_with_pyscf_on_the_same_grid(halide):
+    sets = {"A": {"PH3": "[PH3:1]", "NH3": "[NH3:1]"}, "B": {"X": halide}, "C": {"CO": "[C-:1]#[O+]"}}
+    complex_ = space(sets).find(["PH3", "X", "NH3", "CO"]).complex
+    positions = assemble(complex_) + np.random.default_rng(0).normal(0, 0.05, (12, 3))
+    assert TunedScf.applies(PBE, complex_.species)
+    tuned = TunedScf(PBE, complex_.species, 2000)
+    energy, gradient = tuned(positions)
+
+    molecule = PBE.molecule(complex_.species, positions)
+    assert molecule.atom_charges()[0] == 17
+    stock = dft.RKS(molecule, "pbe").density_fit("def2-universal-jfit")
+    stock.grids, stock.conv_tol = fine_grid(molecule, 1), 1e-10
+    assert energy == pytest.approx(stock.kernel(tuned.density), abs=2e-5)
+    assert gradient == pytest.approx(stock.nuc_grad_method().kernel(), abs=2e-5)
+
+
+def test_the_grid_is_pyscf_s_with_stratmann_s_cells():
+    molecule = PBE.molecule(*WATER)
+    theirs = dft.Grids(molecule).set(level=1, becke_scheme=gen_grid.stratmann).build(sort_grids=False)
+    assert fine_grid(molecule, 1).weights == pytest.approx(theirs.weights[abs(theirs.weights) > 1e-13], abs=1e-10)
+
+
+def test_without_memory_the_answer_is_the_same():
+    roomy, starved = (TunedScf(PBE, WATER[0], megabytes)(WATER[1]) for megabytes in (1000, 0))
+    assert starved[0] == pytest.approx(roomy[0], abs=1e-8)
+    assert starved[1] == pytest.approx(roomy[1], abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("level", "charge", "multiplicity"),
+    [
+        ("pbe-d3/def2-svp", 0, 1),
+        ("pbe0-d3bj/6-31g*", 0, 1),
+        ("pbe/def2-svp", 1, 2),
+        ("blyp/def2-svp/water", 0, 1),
+    ],
+)
+def test_gradients_are_the_slope_of_the_energy(level, charge, multiplicity):
+    engine = Dft(Level.parse(level), Species(WATER[0].numbers, charge, multiplicity))
+    step = np.random.default_rng(0).normal(0, 0.005, (3, 3))
+    slope = (engine.energy(WATER[1] + step) - engine.energy(WATER[1] - step)) / 2
+    assert np.vdot(engine(WATER[1])[1], step) == pytest.approx(slope, abs=5e-6)
+
+
+def test_an_unconverged_scf_is_no_number():
+    with pytest.raises(CalculationError, match="SCF did not converge"):
+        Dft(PBE, WATER[0], max_cycles=1)(WATER[1] * 1.5)
+
+
+def test_natural_charges_of_water():
+    charges = Dft(PBE, WATER[0]).natural_charges(WATER[1])
+    assert charges.sum() == pytest.approx(0, abs=1e-6)
+    assert -1.0 < charges[0] < -0.8
+
+
+def test_every_complex_of_vaska_s_space_takes_the_tuned_path():
+    numbers = {77, *(number for ligand in space(VASKA).ligands for number in ligand.numbers)}
+    assert TunedScf.applies(PBE, Species(sorted(numbers) * 2))
+
+
+@pytest.mark.parametrize(
+    ("level", "cause"),
+    [
+        ("pbe", "functional/basis"),
+        ("pbq/def2-svp", "no functional"),
+        ("pbe/def2-svp/watr", "nearest are water"),
+    ],
+)
+def test_a_bad_level_is_explained(level, cause):
+    with pytest.raises(SetupError, match=cause):
+        Level.parse(level)

@@ -1,0 +1,87 @@
+import ase.build
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+from oracles.engines import Species
+from oracles.engines.dft import Dft
+from oracles.engines.level import Level
+from oracles.engines.xtb import Xtb
+from oracles.h2_activation.thermochemistry import thermal_free_energy
+from oracles.searches.correction import Correction
+from oracles.searches.internals import Distances, Internals
+from oracles.searches.journal import Journal
+from oracles.searches.search import Search, WrongPointError
+from oracles.searches.terms import Terms
+from oracles.units import ANGSTROM, KCAL
+
+ETHANE_BONDS = [(0, 1), (0, 2), (0, 3), (0, 4), (1, 5), (1, 6), (1, 7)]
+
+
+def prepared(name, bonds, folder, level=None):
+    atoms = ase.build.molecule(name)
+    species = Species(atoms.numbers.tolist())
+    internals = Internals(species.numbers, bonds)
+    correction = Correction(internals, Terms(internals, [(symbol, symbol) for symbol in atoms.symbols]))
+    expensive = Dft(Level.parse(level), species) if level else Xtb(species)
+    search = Search(expensive, Xtb(species), correction, Journal(folder / "journal"), lambda positions: None)
+    return search, atoms.positions * ANGSTROM
+
+
+def eclipsed(positions):
+    positions[5:] = Rotation.from_euler("z", 60, degrees=True).apply(positions[5:])
+    return positions
+
+
+@given(st.integers(0, 1000))
+def test_the_correction_fits_its_points_and_has_a_true_gradient(tmp_path_factory, seed):
+    search, positions = prepared("C2H6", ETHANE_BONDS, tmp_path_factory.mktemp("unused"))
+    random, correction = np.random.default_rng(seed), search.correction
+    spring = Distances([(0, 1, 0.01), (2, 5, -0.003)])
+    points = positions + random.normal(0, 0.05, (3, *positions.shape))
+    for point in points:
+        correction.add(point, *spring(point))
+    assert correction(points[0])[1] == pytest.approx(spring(points[0])[1], abs=1e-4)
+    step = random.normal(0, 1e-4, positions.shape)
+    slope = (correction(positions + step)[0] - correction(positions - step)[0]) / 2
+    assert np.vdot(correction(positions)[1], step) == pytest.approx(slope, abs=1e-9)
+
+
+def test_a_methyl_rotor_s_saddle_is_not_taken_for_the_reaction_s(tmp_path):
+    search, positions = prepared("C2H6", ETHANE_BONDS, tmp_path)
+    walker = search.walker(eclipsed(positions))
+    walker.walk(tolerance=1e-8)
+    walker.measure()
+    assert walker.modes()[0][0] < -200
+    with pytest.raises(WrongPointError, match="no imaginary mode along the reaction"):
+        search.saddle("ts", lambda: walker.positions, Distances([(0, 1, 1.0)]))
+
+
+def test_a_minimum_search_leaves_a_rotor_s_saddle(tmp_path):
+    search, positions = prepared("C2H6", ETHANE_BONDS, tmp_path)
+    found = search.minimum("minimum", lambda: eclipsed(positions))
+    assert found.wavenumber > 200
+    assert (search.journal.points("minimum")[0].energy - found.point.energy) / KCAL > 2
+
+
+def test_a_full_hessian_gives_water_s_frequencies_and_free_energy(tmp_path):
+    search, positions = prepared("H2O", [(0, 1), (0, 2)], tmp_path, "pbe/def2-svp")
+    point = search.minimum("minimum", lambda: positions).point
+    wavenumbers = search.full_hessian("hessian", point).modes()[0]
+    assert wavenumbers == pytest.approx([1608, 3690, 3790], abs=15)
+    calls = len(search.journal)
+    search.full_hessian("hessian", point)
+    assert len(search.journal) == calls
+    # Zero point 13.0, heat 2.4, entropy -13.5; and 0.4 lower, since only H2's symmetry number is counted.
+    assert thermal_free_energy(Species((8, 1, 1)), point.positions, wavenumbers) / KCAL == pytest.approx(1.5, abs=0.2)
+
+
+def test_a_journal_cut_in_the_middle_of_a_line_keeps_the_rest(tmp_path):
+    journal = Journal(tmp_path / "journal")
+    for _ in range(2):
+        journal.compute("stage", lambda positions: (1.0, positions), np.ones((1, 3)))
+    (tmp_path / "journal").write_bytes((tmp_path / "journal").read_bytes()[:-9])
+    Journal(tmp_path / "journal").compute("stage", lambda positions: (2.0, positions), np.ones((1, 3)))
+    assert [point.energy for point in Journal(tmp_path / "journal").points("stage")] == [1.0, 2.0]
