@@ -82,6 +82,15 @@ class Adduct:
             for stiffness in [0.1 if j - i == 2 else 0.2]
         ]
 
+    def posed_as(self, positions: Array) -> list[Restraint]:
+        """Keeps the tilt and the turn of the ligands on the straight axis, which xTB would spoil."""
+        donors, coordinates = self.complex.donors, []
+        one, other = (donors[site] for site in self.bent)
+        for donor in set(donors) - {one, other}:
+            for atom in (sum(bond) - donor for bond in self.complex.bonds if donor in bond and 0 not in bond):
+                coordinates += [Distances([(0, atom, 1.0)]), Distances([(one, atom, 0.5), (other, atom, -0.5)])]
+        return [Restraint(each, each(positions)[0], 0.1) for each in coordinates]
+
     def start(self, d_hh: float) -> Array:
         along = self._directions(0)[self.bent[0]] * d_hh / 2
         height = np.array([0, 0, np.sqrt(self._metal_distance(d_hh) ** 2 - d_hh**2 / 4)])

@@ -8,7 +8,7 @@ import numpy as np
 from oracles.h2_activation.adduct import CLEAVAGE, Adduct
 from oracles.searches.internals import Restraint
 from oracles.searches.search import Search, Stationary, WrongPointError
-from oracles.searches.walker import Walker, farthest
+from oracles.searches.walker import farthest
 from oracles.units import ANGSTROM, KCAL, Array
 
 log = logging.getLogger(__name__)
@@ -58,19 +58,22 @@ def confirm_ends(search: Search, stage: str, adduct: Adduct, saddle: Stationary)
     The cheap surface decides where it agrees. Where it does not, DFT is asked before the saddle is refused.
     """
     intact = min(INTACT, adduct.d_hh(saddle.point.positions)[0] - 0.01 * ANGSTROM)
-    step = 0.15 * saddle.mode / farthest(saddle.mode)
 
-    def descend(where: str, walker: Walker, there: Callable[[Array], bool]) -> Array:
-        start = walker.positions
-        for _ in range(10):
-            if there(walker.positions) or walker.walk(reach=0.3, steps=15):
-                break
-        if not there(walker.positions):
-            log.info("the cheap surface does not lead %s; asking DFT", where)
-            walker = search.rough(f"{stage} {where}", lambda: start, within=0.005 * KCAL, until=there)
-        if not there(walker.positions):
+    def descend(where: str, sign: int, there: Callable[[Array], bool]) -> Array:
+        # Beside a flat top, the corrected surface can have a dimple that a longer first step clears.
+        for length in (0.15, 0.4):
+            walker = saddle.walker.downhill(sign * length * saddle.mode / farthest(saddle.mode))
+            start = walker.positions
+            for _ in range(10):
+                if there(walker.positions) or walker.walk(reach=0.3, steps=15):
+                    break
+            if there(walker.positions):
+                return walker.positions
+        log.info("the cheap surface does not lead %s; asking DFT", where)
+        end = search.rough(f"{stage} {where}", start.copy, within=0.005 * KCAL, until=there).positions
+        if not there(end):
             raise WrongPointError(f"the saddle does not lead {where}")
-        return walker.positions
+        return end
 
-    descend("back to H2", saddle.walker.downhill(-step), lambda at: adduct.d_hh(at)[0] < intact)
-    return descend("to the dihydride", saddle.walker.downhill(step), lambda at: adduct.d_hh(at)[0] > CLEAVAGE[1])
+    descend("back to H2", -1, lambda at: adduct.d_hh(at)[0] < intact)
+    return descend("to the dihydride", 1, lambda at: adduct.d_hh(at)[0] > CLEAVAGE[1])

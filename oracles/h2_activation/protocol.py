@@ -12,11 +12,12 @@ from oracles.errors import CalculationError
 from oracles.h2_activation.adduct import Adduct
 from oracles.h2_activation.path import confirm_ends, scan
 from oracles.h2_activation.structures import grafted
-from oracles.molecules.assembly import assemble
+from oracles.molecules.assembly import assemble, conformers
 from oracles.searches.correction import Lesson
 from oracles.searches.journal import Journal
 from oracles.searches.lessons import correction_for
-from oracles.searches.rotamers import Rotamers, lowest_rival
+from oracles.searches.rivals import lowest_rival
+from oracles.searches.rotamers import Rotamers
 from oracles.searches.search import Search, Start, Stationary, WrongPointError
 from oracles.task import Task
 from oracles.units import ANGSTROM, KCAL, Array
@@ -89,8 +90,9 @@ class Protocol:
         def converge(stage: str) -> Stationary:
             return search.minimum(stage, lambda: self._relaxed(search, saddle))
 
-        stage, rivals = self.stage("reactant"), self._reactants.close()
-        return lowest_rival(search, stage, converge(stage), rivals, converge)
+        stage = self.stage("reactant")
+        first = converge(stage)
+        return lowest_rival(search, self.adduct.complex, stage, first, converge) if self.rotamers else first
 
     def _saddle(self, first_stage: str, start: Start) -> tuple[Stationary, Array]:
         search, adduct = self.with_hydrogen, self.adduct
@@ -98,8 +100,9 @@ class Protocol:
         def converge(stage: str) -> Stationary:
             return search.saddle(stage, start, adduct.reaction, *adduct.guides)
 
-        first = converge(first_stage)
-        saddle = lowest_rival(search, first_stage, first, self._saddles.close()[1:], converge, adduct.reaction)
+        saddle = converge(first_stage)
+        if self.rotamers:
+            saddle = lowest_rival(search, adduct.complex, first_stage, saddle, converge, adduct.reaction)
         return saddle, confirm_ends(search.checking(adduct.check), first_stage, adduct, saddle)
 
     def preview(self) -> float:
@@ -125,8 +128,16 @@ class Protocol:
         return Search(*engines, correction, self.journal, self.adduct.check, self.max_calls)
 
     def _relaxed(self, search: Search, saddle: Array) -> Array:
-        rotamers = Rotamers(search, self.adduct.complex, self.adduct.frame(0), self.task.seed)
-        return rotamers.lowest() if rotamers.relax([saddle[:-2]]).found else assemble(self.adduct.complex)
+        """The complex as the saddle leaves it, unless a flexible ligand has a clearly lower conformer."""
+        adduct, seed = self.adduct, self.task.seed
+        if self.rotamers and any(len(conformers(ligand)) > 1 for ligand in adduct.complex.ligands):
+            own = Rotamers(search, adduct.complex, adduct.frame(0), seed).relax([saddle[:-2]]).found
+            other = Rotamers(search, adduct.complex, adduct.frame(0), seed).relax([self._reactants.lowest()]).found
+            if own and other and other[0].energy < own[0].energy - KCAL:
+                return other[0].positions
+        held = [*adduct.frame(0), *adduct.posed_as(saddle)]
+        found = Rotamers(search, adduct.complex, held, seed).relax([saddle[:-2]]).found
+        return found[0].positions if found else assemble(adduct.complex)
 
     @cached_property
     def _saddles(self) -> Rotamers:

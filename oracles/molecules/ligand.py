@@ -51,6 +51,20 @@ class Ligand:
         linear = neighbours[0].GetHybridization() == Chem.HybridizationType.SP
         return bond.GetBondTypeAsDouble() == 3 or (linear and bond.GetBondTypeAsDouble() == 2)
 
+    @property
+    def is_rod(self) -> bool:
+        """Whether turning it about its bond to the metal changes next to nothing."""
+        return len(self.numbers) == 1 or (self.binds_end_on and self.molecule.GetNumHeavyAtoms() <= 3)
+
+    @cached_property
+    def has_two_faces(self) -> bool:
+        """Whether half a turn gives another structure, as it does for imidazole or PH3 but not for pyridine."""
+        ranks = Chem.CanonicalRankAtoms(self.molecule, breakTies=False)
+        sides = [ranks[atom.GetIdx()] for atom in self.molecule.GetAtomWithIdx(self.donor).GetNeighbors()]
+        symmetric = len(sides) == 2 and sides[0] == sides[1] and self.numbers[self.donor] in (6, 7, 15)
+        nitro = self.molecule.HasSubstructMatch(Chem.MolFromSmarts("[O-][NX2]=O")) and self.numbers[self.donor] == 7
+        return not (self.is_rod or symmetric or nitro)
+
     def __getstate__(self) -> dict[str, str]:
         return {"name": self.name, "smiles": self.smiles}
 

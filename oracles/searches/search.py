@@ -117,7 +117,7 @@ class Search:
         """
         point, walker = self._begin(stage, start, *held, uphill=uphill)
         while not until(point.positions):
-            if self._advance(stage, point, walker) <= max(within, 2 * (walker.energy - above)):
+            if self._advance(stage, point, walker) <= max(within, walker.energy - above):
                 break
             point = self.compute(stage, walker.positions)
         return walker
