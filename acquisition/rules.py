@@ -9,6 +9,7 @@ from scipy.special import erfcx, log_ndtr
 from acquisition.batch import Belief, Rule
 from acquisition.goal import Goal
 
+OPTIMISM = 1.4  # standard deviations
 CONTENDERS = 1000
 
 
@@ -28,7 +29,7 @@ def _traded_off(loss: Callable[[Belief, np.random.Generator], NDArray]) -> Rule:
 
 @_traded_off
 def confidence_bound(belief: Belief, random: np.random.Generator) -> NDArray:
-    return belief.goal.loss(belief.mean) - belief.sd
+    return belief.goal.loss(belief.mean) - OPTIMISM * belief.sd
 
 
 @_traded_off

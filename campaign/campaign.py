@@ -87,7 +87,7 @@ class Campaign:
         folder = Path(folder)
         config = read_config(folder)
         try:
-            space = Space(**config.space.model_dump() | {"ligands": locate(folder, config.space.ligands)})
+            space = Space(ligands=locate(folder, config.space.ligands), **config.space.model_dump(exclude={"ligands"}))
             oracle = config.oracle.build(folder, config.objective)
             parts = {name: getattr(config, name) for name in ("objective", "budget", "loop", "dispatch", "seed")}
             return cls(folder, space=space, oracle=oracle, **parts)
@@ -124,7 +124,7 @@ class Campaign:
         if top is None and len(picker.rows) > MAX_PREDICTED:
             raise SetupError(f"{len(picker.rows):,} candidates are too many to list; ask for the best with --top")
         others = [name for name in summary.property_names(self.store, picks) if name not in self.objective.names]
-        columns = {}
+        columns: dict[str, np.ndarray] = {}
         for name in self.objective.names + others[:ALSO_PREDICTED]:
             if model := picker.model(name, picks):
                 mean, variance = model.predict(picker.rows)

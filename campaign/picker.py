@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from acquisition.batch import Belief, pick_batch
+from acquisition.batch import Belief, Rule, pick_batch
 from acquisition.farthest import farthest_points
 from acquisition.goal import Goal
 from acquisition.rules import RULES, default_rule
@@ -27,7 +27,14 @@ from oracles.task import Candidate, Oracle
 log = logging.getLogger(__name__)
 
 FEWEST_RESULTS = 2  # that a model is fitted to
+BLUR = 0.12  # a result's extra sd in the model that picks, as a share of how far it falls short of the best
 SEEDING = "farthest point"
+
+
+def _site_gp() -> Surrogate:
+    from campaign.surrogates.site_gp import SiteGp  # torch takes seconds to load, and seeding needs none
+
+    return SiteGp
 
 
 @dataclass
@@ -42,7 +49,7 @@ class Picker:
     seed: int
     surrogate: Surrogate | None = None
     only: Sequence[Complex] | None = None  # the oracle's own candidates
-    _models: dict[str, tuple[list, Model]] = field(default_factory=dict)
+    _models: dict[tuple[str, Goal | None], tuple[list, Model]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         chosen = self.loop.acquisition or default_rule(self.objective.goals)
@@ -50,7 +57,8 @@ class Picker:
             raise SetupError(f"[loop] acquisition {chosen!r} is unknown; choose one of {', '.join(RULES)}")
         if chosen == "window" and default_rule(self.objective.goals) != "window":
             raise SetupError("[loop] acquisition 'window' needs an objective of windows alone")
-        self.method, self._rule = (chosen, RULES[chosen]) if isinstance(chosen, str) else ("own rule", chosen)
+        self.method = chosen if isinstance(chosen, str) else "own rule"
+        self._rule: Rule = RULES[chosen] if isinstance(chosen, str) else chosen
         # Results of withdrawn ligands still teach.
         self._smiles = self.store.ligands() | {name: ligand.smiles for name, ligand in self.space.named.items()}
         withdrawn = set(self._smiles.values()) - {ligand.smiles for ligand in self.space.ligands}
@@ -82,8 +90,8 @@ class Picker:
             raise SetupError("another command has added ligands to this campaign; run this one again")
         return [self._index[self._smiles[name]] for name in pick.ligands.values()]
 
-    def model(self, name: str, picks: Sequence[Evaluation]) -> Model | None:
-        """None while there are too few results."""
+    def model(self, name: str, picks: Sequence[Evaluation], focus: Goal | None = None) -> Model | None:
+        """None while there are too few results. With a `focus`, it fits results the less, the poorer they are."""
         data = [(self.row_of(each), each.properties[name], 0.0) for each in picks if name in each.properties]
         if len(data) < FEWEST_RESULTS:
             return None
@@ -96,12 +104,13 @@ class Picker:
         if name == "barrier":  # no barrier at all counts as about the lowest seen
             low = min(values.min(), 0.0), values.var() / 4
             data += [(self.row_of(each), *low) for each in picks if each.status == "barrierless"]
-        if name not in self._models or self._models[name][0] != data:
-            surrogate = self.surrogate
-            if surrogate is None:
-                from campaign.surrogates.site_gp import SiteGp as surrogate  # torch takes seconds to load
-            self._models[name] = data, surrogate(self._features, *map(np.array, zip(*data, strict=True)))
-        return self._models[name][1]
+        if (name, focus) not in self._models or self._models[name, focus][0] != data:
+            rows, values, variances = map(np.array, zip(*data, strict=True))
+            if focus and focus.kind in ("minimize", "maximize"):
+                losses = focus.loss(values)
+                variances = variances + (BLUR * np.maximum(losses - np.quantile(losses, 0.1), 0)) ** 2
+            self._models[name, focus] = data, (self.surrogate or _site_gp())(self._features, rows, values, variances)
+        return self._models[name, focus][1]
 
     def guesses(self, pick: Evaluation, picks: Sequence[Evaluation]) -> dict[str, float]:
         """A bounded prediction, or else the default, of each property that helps the oracle start."""
@@ -127,7 +136,8 @@ class Picker:
         count = int(min(count, limit - len(picks), open_.sum()))
         if count <= 0:
             return []
-        method, note, chosen, predictions = self.method, "", None, {}
+        method, note, chosen = self.method, "", None
+        predictions: dict[str, tuple[NDArray, NDArray]] = {}
         if len(picks) >= self.loop.initial:
             try:
                 chosen, predictions = self._acquire(
@@ -173,7 +183,7 @@ class Picker:
         return pick_batch(self._rule, beliefs, unmeasured[-200:], open_, count, random), predictions
 
     def _belief(self, goal: Goal, picks: Sequence[Evaluation]) -> Belief | None:
-        if (model := self.model(goal.name, picks)) is None:
+        if (model := self.model(goal.name, picks, goal if len(self.objective.goals) == 1 else None)) is None:
             return None
         mean, variance = model.predict(self.rows)
         if not np.isfinite([mean, variance]).all():

@@ -82,7 +82,8 @@ class Table(Oracle):
         self, sites: Sequence[str], wanted: Sequence[str], find: Callable[[Sequence[str]], Complex]
     ) -> list[Complex]:
         rows = read_outcomes(self.path, sites, wanted, others=True)
-        complexes, repeats, strangers = {}, defaultdict(list), []
+        complexes: dict[str, Complex] = {}
+        repeats, strangers = defaultdict(list), []
         for row in rows:
             try:
                 complex_ = find(row.names)

@@ -58,7 +58,8 @@ def write_folder(folder, oracle='kind = "manual"', budget="evaluations = 20", mo
     (folder / "ligands.csv").write_bytes(ligands.read_bytes())
     (folder / "campaign.toml").write_text(
         f'[space]\nmetal = "Ir"\noxidation_state = 1\ngeometry = "square-planar"\nligands = "ligands.csv"\n'
-        f'sites = ["A", "B", "A", "C"]\n[oracle]\n{oracle}\n[objective]\nminimize = "barrier"\n[budget]\n{budget}\n{more}'
+        f'sites = ["A", "B", "A", "C"]\n[oracle]\n{oracle}\n[objective]\nminimize = "barrier"\n'
+        f"[budget]\n{budget}\n{more}"
     )
     return folder
 

@@ -13,13 +13,15 @@ from oracles.molecules.ligand import Ligand
 
 
 def donor_descriptors(ligand: Ligand) -> list[float]:
-    """The donor's group, radius, neighbours and multiple bonds; the ligand's charge and size."""
+    """The donor's group, radius, neighbours, multiple bonds and lone pairs; the ligand's charge and size."""
     donor = ligand.molecule.GetAtomWithIdx(ligand.donor)
+    electrons = Chem.GetPeriodicTable().GetNOuterElecs(donor.GetAtomicNum())
     return [
-        Chem.GetPeriodicTable().GetNOuterElecs(donor.GetAtomicNum()),
+        electrons,
         covalent_radii[donor.GetAtomicNum()],
         donor.GetDegree(),
         sum(bond.GetBondTypeAsDouble() - 1 for bond in donor.GetBonds()),
+        (electrons - donor.GetFormalCharge() - donor.GetTotalValence()) / 2,  # a second one makes a pi donor
         ligand.charge,
         np.log1p(ligand.molecule.GetNumHeavyAtoms()),
     ]
@@ -60,4 +62,6 @@ class SiteFeatures:
             apart = 1 - np.exp(-((table - table[ligand]) ** 2).mean(1) / 2) + 1 - self._similarities(ligand)
             return (apart + (np.arange(len(table)) != ligand))[rows[:, site]]
 
-        return np.min([sum(to(site, int(row[at])) for site, at in enumerate(turn)) for turn in self.symmetries], axis=0)
+        return np.min(
+            [np.sum([to(site, int(row[at])) for site, at in enumerate(turn)], 0) for turn in self.symmetries], 0
+        )

@@ -3,7 +3,6 @@
 from sqlite_utils import Database, Migrations
 
 migrations = Migrations("campaign")
-VERSION = 1  # also in `PRAGMA user_version`
 
 FIRST = """
 CREATE TABLE settings (  -- every change, so the last row of a key holds

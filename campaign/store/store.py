@@ -6,18 +6,20 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-from sqlite_utils import Database
+from typing import TYPE_CHECKING, Any
 
 from campaign.budget import Spend
 from campaign.store.records import Attempt, Evaluation, Owner
-from campaign.store.schema import VERSION, migrations
 from oracles.errors import SetupError
 from oracles.task import Outcome
 
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
 FILE = "campaign.db"
+VERSION = 1  # of the schema; the last migration puts it in `PRAGMA user_version`
 
 
 def now() -> str:
@@ -29,40 +31,54 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder, path = folder, folder / FILE
-        self.db = Database(sqlite3.connect(path, timeout=120, isolation_level=None), execute_plugins=False)
         try:
-            self.db.execute("PRAGMA synchronous = FULL")
+            self._connection = sqlite3.connect(path, timeout=120, isolation_level=None)
+            self._connection.execute("PRAGMA synchronous = FULL")
             version = self._one("PRAGMA user_version")
         except sqlite3.DatabaseError as error:
             raise SetupError(f"{path} cannot be opened: {error}; restore it from a backup") from None
         if version > VERSION:
             raise SetupError(f"{path} has format {version}, and this release reads up to {VERSION}; upgrade it")
         if version < VERSION:
+            from campaign.store.schema import migrations
+
             with self.transaction():
                 migrations.apply(self.db)
+
+    @cached_property
+    def db(self) -> "Database":
+        """For writing. sqlite-utils loads pandas, which a reader such as `status` should not wait for."""
+        from sqlite_utils import Database
+
+        return Database(self._connection, execute_plugins=False)
 
     @contextmanager
     def transaction(self, kind: str = "IMMEDIATE") -> Iterator[None]:
         """All or nothing. Inside another, it is part of that one."""
-        if self.db.conn.in_transaction:
+        if self._connection.in_transaction:
             yield
             return
-        self.db.conn.execute(f"BEGIN {kind}")
+        if kind == "IMMEDIATE":
+            _ = self.db  # loaded before the lock is taken
+        self._connection.execute(f"BEGIN {kind}")
         try:
             yield
-            self.db.conn.commit()
+            self._connection.commit()
         except BaseException:
-            self.db.conn.rollback()
+            self._connection.rollback()
             raise
 
     def settings(self) -> dict[str, Any]:
-        return {key: json.loads(value) for key, value in self.db.execute("SELECT key, value FROM settings ORDER BY id")}
+        return {
+            key: json.loads(value)
+            for key, value in self._connection.execute("SELECT key, value FROM settings ORDER BY id")
+        }
 
     def set(self, key: str, value: Any) -> None:
         self._insert("settings", changed=now(), key=key, value=json.dumps(value))
 
     def ligands(self) -> dict[str, str]:
-        return dict(self.db.execute("SELECT name, smiles FROM ligands").fetchall())
+        return dict(self._connection.execute("SELECT name, smiles FROM ligands").fetchall())
 
     def name_ligand(self, name: str, smiles: str) -> None:
         self.db.execute("INSERT OR REPLACE INTO ligands VALUES (?, ?, ?)", [name, smiles, now()])
@@ -73,14 +89,14 @@ class Store:
             columns = "id, round, method, ligands, key, owner, try, status, reason, core_seconds, gradient_calls"
             query = f"SELECT {columns}, guesses, folder FROM evaluations WHERE {where} ORDER BY id"
             found = {
-                row[0]: Evaluation(*row[:3], json.loads(row[3]), *row[4:11], json.loads(row[11] or "{}"), row[12])  # type: ignore[call-arg,arg-type]
-                for row in self.db.execute(query, values)
+                row[0]: Evaluation(*row[:3], json.loads(row[3]), *row[4:11], json.loads(row[11] or "{}"), row[12])  # type: ignore[call-arg]
+                for row in self._connection.execute(query, values)
             }
             # Not from the view, whose JSON rounds the numbers.
             among = f"pick IN (SELECT id FROM evaluations WHERE {where}) ORDER BY rowid"
-            for pick, name, value in self.db.execute(f"SELECT * FROM measurements WHERE {among}", values):
+            for pick, name, value in self._connection.execute(f"SELECT * FROM measurements WHERE {among}", values):
                 found[pick].properties[name] = value
-            for pick, name, mean, sd in self.db.execute(f"SELECT * FROM estimates WHERE {among}", values):
+            for pick, name, mean, sd in self._connection.execute(f"SELECT * FROM estimates WHERE {among}", values):
                 found[pick].estimates[name] = mean, sd
         return list(found.values())
 
@@ -91,7 +107,9 @@ class Store:
         return next(iter(self.evaluations("key = ?", key)), None)
 
     def running(self) -> list[Attempt]:
-        rows = self.db.execute("SELECT id, pick, folder, started FROM attempts WHERE state = 'running' ORDER BY id")
+        rows = self._connection.execute(
+            "SELECT id, pick, folder, started FROM attempts WHERE state = 'running' ORDER BY id"
+        )
         return [Attempt(*row) for row in rows]
 
     def has_used(self, folder: str) -> bool:
@@ -106,7 +124,7 @@ class Store:
 
     def spend(self) -> Spend:
         return Spend(
-            *self.db.execute(
+            *self._connection.execute(
                 """SELECT (SELECT count(*) FROM picks), total(core_seconds),
                     total(reserved_core_seconds) FILTER (WHERE state = 'running'), (SELECT total(seconds) FROM runs),
                     coalesce(avg(core_seconds) FILTER (WHERE state = 'ok'), 0)
@@ -197,4 +215,4 @@ class Store:
         return self.db.execute(query, list(values.values())).lastrowid or 0
 
     def _one(self, query: str, *values: Any) -> Any:
-        return self.db.execute(query, values).fetchone()[0]
+        return self._connection.execute(query, values).fetchone()[0]

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from campaign.features.ligands import SiteFeatures
 
-ORDER_SHARE = 0.25  # of the prior variance, from one order of interaction to the next
+ORDER_SHARE = 0.4  # of the prior variance, from one order of interaction to the next
 
 
 class SiteKernel(Kernel):
@@ -33,9 +33,9 @@ class SiteKernel(Kernel):
         distinct = sorted(set(orbits))
         self.orbit_of = torch.tensor([distinct.index(orbit) for orbit in orbits])
         shares = [2 * ORDER_SHARE ** max(sum(each) - 1, 0) / math.comb(sites, sum(each)) for each in distinct]
-        self._add("log_weights", torch.tensor(shares).log(), 1.5)
-        self._add("mix", torch.zeros(sets, 3), 1.0)
-        self._add("log_lengths", torch.full((sets, width), math.log(2.0)), 0.75)
+        self._add("log_weights", torch.tensor(shares).log(), 0.75)
+        self._add("mix", torch.tensor([0.0, 0.0, 2.0]).repeat(sets, 1), 0.5)
+        self._add("log_lengths", torch.full((sets, width), math.log(3.0)), 0.375)
 
     def forward(self, x1: Tensor, x2: Tensor, diag: bool = False, **params: Any) -> Tensor:
         these = [column.unique(return_inverse=True) for column in x1.long().T]

@@ -57,4 +57,4 @@ class Dft:
         holder = scf.hf.SCF(molecule)
         holder.make_rdm1 = lambda: density
         projection = molecule.intor("int1e_ovlp") @ lo.orth_ao(holder, "nao")
-        return molecule.atom_charges() - per_atom(molecule, np.vecdot(projection, density @ projection, axis=0))
+        return molecule.atom_charges() - per_atom(molecule, (projection * (density @ projection)).sum(0))

@@ -16,7 +16,7 @@ def thermal_free_energy(species: Species, positions: Array, wavenumbers: Array) 
     """G - E in Hartree, given the real modes only. H2 alone is taken as linear and symmetric."""
     hydrogen = len(positions) == 2
     gas = IdealGasThermo(
-        np.maximum(wavenumbers, SOFTEST) * units.invcm,
+        list(np.maximum(wavenumbers, SOFTEST) * units.invcm),
         "linear" if hydrogen else "nonlinear",
         atoms=ase.Atoms(numbers=species.numbers, positions=positions * units.Bohr),
         symmetrynumber=2 if hydrogen else 1,

@@ -45,7 +45,7 @@ class Chart:
 
         def slope(step: Array) -> Array:
             positions, tangent = self.move(step)
-            return np.linalg.solve(tangent.T, surface(positions)[1].ravel())
+            return np.linalg.solve(tangent.T, surface(positions)[1].ravel()).astype(float)
 
         lengths = np.clip(0.01 / np.sqrt(stiffnesses), 0.02, 0.1) * (1 if central else 0.25)
         if central:

@@ -109,7 +109,7 @@ class Correction:
     def _covariance(self, index: int) -> Array:
         """Of one point's energy and gradient with the newest point's."""
         apart = self._centres[index] - self._centres[-1]
-        kernel, first, second = _matern(np.linalg.norm(apart))
+        kernel, first, second = _matern(np.sqrt(apart @ apart))
         old, new = self._jacobians[index], self._jacobians[-1]
         on_old, on_new = apart @ old, apart @ new
         slopes = first * old.T @ new - second * np.outer(on_old, on_new)

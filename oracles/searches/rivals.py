@@ -55,8 +55,9 @@ def _promising(search: Search, best: Array, rigid: Array) -> Array | None:
     """Where DFT should look, if the rival might be the lower one."""
     # Rotamers differ little in their bonds and at the metal, where the cheap surface is worst: keep what DFT found.
     bonds = search.correction.internals.bonds
-    bends = map(Bend, combinations([atom for metal, atom in bonds if metal == 0], 2))
-    held = [Restraint(each, each(best)[0], 2.0) for each in [*bends, *(Distances([(*bond, 1.0)]) for bond in bonds)]]
+    core: list[Bend | Distances] = [Distances([(*bond, 1.0)]) for bond in bonds]
+    core += map(Bend, combinations([atom for metal, atom in bonds if metal == 0], 2))
+    held = [Restraint(each, each(best)[0], 2.0) for each in core]
     incumbent, rival = search.walker(best, *held), search.walker(rigid, *held)
     try:
         strain = search.surface(rigid)[0] - search.surface(best)[0]

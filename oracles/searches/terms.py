@@ -44,8 +44,8 @@ class Terms:
                 names = [labels[atom][detail] for atom in atoms]
                 name = f"{' '.join(min(names, names[::-1]))} /{apart}/{detail}"
                 entries += [(f"{name}^{power}", spread * share, index, power) for power in powers]
-        names, spreads, self._indices, self._powers = map(np.array, zip(*entries, strict=True))
-        self.names, columns = np.unique(names, return_inverse=True)
+        listed, spreads, self._indices, self._powers = map(np.array, zip(*entries, strict=True))
+        self.names, columns = np.unique(listed, return_inverse=True)
         # Scaled by their spreads, all terms have a standard normal prior.
         self._sum = scipy.sparse.csr_array((spreads, (columns, np.arange(len(columns)))))
         self._size = len(internals)
@@ -60,7 +60,7 @@ class Terms:
         """The weighted sum, and its slope along each internal."""
         powers, slopes = self._powers_of(values)
         spread = weights @ self._sum
-        return float(spread @ powers), np.bincount(self._indices, spread * slopes, self._size)
+        return float(spread @ powers), np.bincount(self._indices, spread * slopes, self._size).astype(float)
 
     def _powers_of(self, values: Array) -> tuple[Array, Array]:
         lower = values[self._indices] ** (self._powers - 1)
