@@ -113,3 +113,9 @@ def test_the_replay_example_runs_from_the_authors_table(tmp_path, reference):
 def test_every_command_is_documented():
     page = (ROOT / "docs/commands.md").read_text()
     assert [each for each in app.registered_commands if f"campaign {each.callback.__name__}" not in page] == []
+
+
+def test_the_python_page_s_example_runs_as_written(tmp_path):
+    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    assert len(table(cli("results", tmp_path / "runs/mine").stdout)) == 6
