@@ -35,7 +35,8 @@ def electrostatic_gradient(molecule: gto.Mole, auxiliary: gto.Mole, density: Arr
         scale = np.exp(-np.outer(a.exponents, b.exponents) / exponents * (apart**2).sum(-1))
         scale *= (np.pi / exponents) ** 1.5
         scale = np.triu(scale) + np.triu(scale, 1) if la == lb else 2 * scale
-        i, j = np.nonzero(scale * abs(blocks).max((1, 3)) > NEGLIGIBLE_CHARGE)
+        # A tight product holds little charge, but sits where the field is strongest.
+        i, j = np.nonzero(scale * abs(blocks).max((1, 3)) * (1 + exponents) ** 1.5 > NEGLIGIBLE_CHARGE)
         if not len(i):
             continue
         order, exponents, apart = la + lb, exponents[i, j], apart[i, j]
