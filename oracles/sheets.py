@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.request import urlopen
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from oracles.errors import SetupError
 
@@ -117,7 +117,7 @@ def _readings(source: str) -> Iterator[tuple[str, Rows]]:
             for page in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True):
                 yield "", [(line, [*map(_clean, cells)]) for line, cells in enumerate(page.values, 1)]
             return
-        text = str(from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
+        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
         for separator in ",;\t|":
             reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
             yield separator, [(reader.line_num, [*map(_clean, cells)]) for cells in reader]

@@ -62,7 +62,8 @@ def read_outcomes(source: str | Path, sites: Sequence[str], known: Sequence[str]
         if status and values.keys() & set(known):
             raise SetupError(f"{source}, line {line}: a {status} row holds a number; empty it, or make the status ok")
         outcome = Outcome(status, reason=reason) if status else Outcome("ok", values) if values else None
-        rows.append(Row(line, each, outcome))
+        if outcome or any(each):
+            rows.append(Row(line, each, outcome))
     return rows
 
 
