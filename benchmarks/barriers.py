@@ -91,18 +91,19 @@ def absent() -> None:
 
 
 def learning() -> None:
-    """A random campaign's complexes after its twentieth, and the same from 1.00 Å and with nothing learned."""
+    """The quickstart, then random picks. Those after the twentieth again from 1.00 Å, and with nothing learned."""
     small = space("quickstart")
-    campaign = Campaign(
-        WORK / "campaign",
-        space=small,
-        oracle=H2Activation(),
-        objective={"minimize": "barrier"},
-        budget={"evaluations": 26},
-        loop={"initial": 6, "acquisition": "random"},
-        dispatch={"workers": 1},
-    )
-    campaign.run()
+    for evaluations, rule in [(14, None), (26, "random")]:
+        campaign = Campaign(
+            WORK / "campaign",
+            space=small,
+            oracle=H2Activation(),
+            objective={"minimize": "barrier"},
+            budget={"evaluations": evaluations},
+            loop={"initial": 6, "acquisition": rule},
+            dispatch={"workers": 1},
+        )
+        campaign.run()
     picks = campaign.store.evaluations()
     rows = [{"status": each.status, "calls": each.gradient_calls, "core_seconds": each.core_seconds} for each in picks]
     summarise("the first 20", rows[:20])
