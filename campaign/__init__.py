@@ -1,7 +1,6 @@
-"""Find catalysts on a DFT budget. Names load on first use, so that `status` and workers start quickly."""
+"""Find catalysts on a DFT budget."""
 
-from importlib import import_module
-from typing import Any
+from oracles.lazy import lazy_names
 
 _HOMES = {
     "Budget": "budget",
@@ -13,9 +12,4 @@ _HOMES = {
     "Space": "space.space",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(name)
-    return getattr(import_module(f"campaign.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -33,8 +33,8 @@ class Budget(Section):
             raise ValueError("set evaluations, core_hours or wall_hours")
         return self
 
-    def picks_left(self, spend: Spend) -> float:
-        return max(self.evaluations - spend.evaluations, 0) if self.evaluations else math.inf
+    def picks_left(self, picked: int) -> float:
+        return max(self.evaluations - picked, 0) if self.evaluations else math.inf
 
     def allowance(self, spend: Spend, free_slots: int, cores: int) -> float:
         """Seconds that the next job may run, so that all jobs together cannot overshoot. Zero if too few."""

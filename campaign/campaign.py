@@ -1,6 +1,5 @@
 """The Python interface. Each command is one method."""
 
-import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -144,10 +143,7 @@ class Campaign:
 
     def ask(self, count: int = 1) -> "pd.DataFrame":
         """Picks for you to evaluate and `tell`. They stay pending until then, and `run` leaves them alone."""
-        ids = None
-        while ids is None:
-            ids = self._picker.pick(count, "user", self.budget.evaluations or math.inf)
-        rows = [list(each.ligands.values()) for each in self.store.evaluations() if each.id in ids]
+        rows = [list(each.ligands.values()) for each in self._picker.pick(count, "user", self.budget)]
         return _frame((list(self.space.columns), rows))
 
     def tell(self, results: "str | Path | pd.DataFrame") -> int:

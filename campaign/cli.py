@@ -183,6 +183,7 @@ class _Stderr(logging.Handler):
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     logging.basicConfig(format="%(message)s", handlers=[_Stderr()])
     log.setLevel(logging.INFO)
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # the cores are the workers'

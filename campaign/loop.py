@@ -1,7 +1,6 @@
 """The protocol: seed, fit, pick, dispatch, record."""
 
 import logging
-import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -37,6 +36,7 @@ def rounds(jobs: Jobs) -> Iterator[Round]:
         jobs.collect(adopting=True)
         while True:
             clock.tick(0 if jobs.budget.wall_hours else CLOCK)
+            version = store.version()
             jobs.collect()
             jobs.start_waiting()
             pending = [each for each in store.pending() if each.owner != "user"]
@@ -44,10 +44,10 @@ def rounds(jobs: Jobs) -> Iterator[Round]:
             unfinished = {each.round for each in pending}
             if (wanted := _wanted(jobs, pending)) and (reopened := _second_tries(jobs)):
                 unfinished |= reopened
-            elif wanted and (picked := picker.pick(wanted, "loop", jobs.budget.evaluations or math.inf)) != []:
-                unfinished |= {store.evaluations("id = ?", pick)[0].round for pick in (picked or [])[:1]}
+            elif wanted and (picked := picker.pick(wanted, "loop", jobs.budget)):
+                unfinished.add(picked[0].round)
             elif store.running():
-                _wait(jobs, clock)
+                _wait(jobs, clock, version)
             else:
                 return
 
@@ -114,9 +114,9 @@ class _Clock:
                 self._store.time_run(self._run, self._written - self._began)
 
 
-def _wait(jobs: Jobs, clock: _Clock) -> None:
+def _wait(jobs: Jobs, clock: _Clock, version: int) -> None:
     """Until a job ends or another command writes."""
-    version, began = jobs.store.version(), time.monotonic()
+    began = time.monotonic()
     while not jobs.collect() and jobs.store.version() == version:
         clock.tick(CLOCK)
         time.sleep(POLL if time.monotonic() - began < 10 else 10 * POLL)

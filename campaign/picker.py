@@ -13,6 +13,7 @@ from acquisition.batch import Belief, Rule, pick_batch
 from acquisition.farthest import farthest_points
 from acquisition.goal import Goal
 from acquisition.rules import RULES, default_rule
+from campaign.budget import Budget
 from campaign.features.ligands import SiteFeatures
 from campaign.settings import Loop, Objective
 from campaign.space.space import Space
@@ -125,15 +126,21 @@ class Picker:
                 log.warning("the model of %s failed, so the default is used: %s", name, error)
         return guesses
 
-    def pick(self, count: int, owner: Owner, limit: float) -> list[int] | None:
-        """Commits a round of up to `count` picks, `limit` in all. None if the store changed meanwhile."""
+    def pick(self, count: int, owner: Owner, budget: Budget) -> list[Evaluation]:
+        """Commits a round of up to `count` picks: fewer, or none, once the budget or the space is used up."""
+        while (picks := self._pick(count, owner, budget)) is None:
+            pass
+        return picks
+
+    def _pick(self, count: int, owner: Owner, budget: Budget) -> list[Evaluation] | None:
+        """None if another command added a round meanwhile."""
         began, number, picks = time.perf_counter(), self.store.next_round(), self.store.evaluations()
         places = self._places(picks)
         open_ = np.ones(len(self.rows), bool)
         open_[list(places.values())] = False
         if (usable := open_ & ~np.isin(self.rows, self._unusable(picks)).any(1)).any():
             open_ = usable
-        count = int(min(count, limit - len(picks), open_.sum()))
+        count = int(min(count, budget.picks_left(len(picks)), open_.sum()))
         if count <= 0:
             return []
         method, note, chosen = self.method, "", None
@@ -164,7 +171,7 @@ class Picker:
             for name, (means, sds) in predictions.items():
                 for pick, at in zip(ids, chosen, strict=True):
                     self.store.add_prediction(pick, name, means[at], sds[at])
-        return ids
+        return self.store.evaluations("round = ?", number)
 
     def _acquire(
         self,

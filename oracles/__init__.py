@@ -1,7 +1,6 @@
-"""A molecule in, numbers out. Names load on first use, so that a worker imports only what it runs."""
+"""A molecule in, numbers out."""
 
-from importlib import import_module
-from typing import Any
+from oracles.lazy import lazy_names
 
 _HOMES = {
     "CalculationError": "errors",
@@ -17,9 +16,4 @@ _HOMES = {
     "Task": "task",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(name)
-    return getattr(import_module(f"oracles.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -150,3 +150,22 @@ def test_predictions_on_published_barriers_are_accurate_and_honest(tmp_path, ref
     mean, sd = np.transpose(found)
     assert abs(mean - held_out.barrier).mean() < 1.1
     assert 0.82 < (abs(mean - held_out.barrier) < 1.645 * sd).mean() < 0.96
+
+
+def test_a_stopped_job_trains_the_model_and_evaluate_goes_on_with_it(tmp_path):
+    class Impatient(Instant):
+        instant = False
+
+        def __call__(self, task):
+            value = made_up(task.candidate)
+            if task.contention:
+                return Outcome("stopped", gradient_calls=2, estimates={"y": (value + 50, 1.0)})
+            return Outcome("ok", {"y": value}, gradient_calls=5)
+
+    settings = {"budget": {"evaluations": 6}, "loop": {"stop_early": True}, "dispatch": {"workers": 1}}
+    each = campaign(tmp_path, oracle=Impatient(), **settings)
+    each.run()
+    assert each.results().y.isna().tolist() == [False] * 5 + [True]
+    assert each.predict().y_mean.max() > 50
+    again = each.evaluate(*each.store.evaluations()[-1].ligands.values())
+    assert (again.status, again.try_, again.gradient_calls, again.estimates) == ("ok", 1, 5, {})

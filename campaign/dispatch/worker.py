@@ -50,7 +50,7 @@ def work(job: Job, cores: int, began: float, seconds: float) -> None:
                 job.finish(Ending(state, reason, (time.time() - began) * cores, host, outcome, versions))
                 job.file("task").unlink()
             finally:
-                os.killpg(0, signal.SIGKILL)  # with any program that the oracle left running
+                os.killpg(os.getpid(), signal.SIGKILL)  # with any program that the oracle left running
 
     def watch() -> None:
         while (left := began + seconds - MARGIN - time.time()) > 0:

@@ -39,7 +39,7 @@ CREATE TABLE attempts (
     versions TEXT,  -- JSON
     reserved_core_seconds REAL,
     core_seconds REAL NOT NULL,
-    gradient_calls INTEGER
+    gradient_calls INTEGER  -- of its try so far
 );
 CREATE INDEX attempts_by_pick ON attempts (pick);
 CREATE TABLE results (
@@ -63,7 +63,8 @@ SELECT
     results.status, results.reason,
     (SELECT json_group_object(property, value) FROM measurements WHERE pick = picks.id) AS properties,
     (SELECT total(core_seconds) FROM attempts WHERE pick = picks.id) AS core_seconds,
-    (SELECT sum(gradient_calls) FROM attempts WHERE pick = picks.id) AS gradient_calls,
+    (SELECT sum(calls) FROM (SELECT max(gradient_calls) AS calls FROM attempts WHERE pick = picks.id GROUP BY try))
+        AS gradient_calls,
     attempts.guesses, attempts.folder
 FROM picks
 JOIN rounds ON rounds.number = picks.round

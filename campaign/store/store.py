@@ -204,10 +204,14 @@ class Store:
             self._insert("measurements", pick=pick, property=name, value=value)
 
     def reopen(self, pick: int) -> None:
-        """Makes a pick without numbers pending again, as a new try. Its attempts keep what happened."""
-        if self.db.execute("DELETE FROM results WHERE pick = ? AND status != 'ok'", [pick]).rowcount:
+        """Makes a pick without numbers pending again, as a new try unless it was only stopped.
+
+        Its attempts keep what happened.
+        """
+        query = "DELETE FROM results WHERE pick = ? AND status != 'ok' RETURNING status != 'stopped'"
+        for (anew,) in self.db.execute(query, [pick]).fetchall():
             self.db.execute("DELETE FROM estimates WHERE pick = ?", [pick])
-            self.db.execute("UPDATE picks SET try = try + 1 WHERE id = ?", [pick])
+            self.db.execute("UPDATE picks SET try = try + ? WHERE id = ?", [anew, pick])
 
     def _insert(self, table: str, **values: Any) -> int:
         # Not Table.insert, which reads the schema anew for every row.

@@ -10,7 +10,7 @@ from oracles.errors import CalculationError
 from oracles.molecules.complex import Complex
 from oracles.searches.internals import Bend, Distances, Restraint
 from oracles.searches.rotamers import alike, turned
-from oracles.searches.search import Search, Stationary, WrongPointError
+from oracles.searches.search import Search, Stationary
 from oracles.units import KCAL, Array
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ def lowest_rival(
             near = search.rough(name, start.copy, *held, within=0.4 * KCAL, above=best.point.energy)
             if near.energy < best.point.energy - WORTHWHILE:
                 best = min(best, converge(name), key=lambda each: each.point.energy)
-        except WrongPointError as error:
+        except CalculationError as error:
             log.info("that rotamer is no rival: %s", error)
     return best
 
