@@ -1,4 +1,4 @@
-"""Accuracy, success and cost of whole barriers: barriers.py published | absent | learning | hessians | baseline"""
+"""Whole barriers: barriers.py published | imidazole | absent | learning | hessians | baseline"""
 
 import io
 import logging
@@ -61,6 +61,19 @@ def below_published(name: str, stem: str) -> list[float]:
     return gaps
 
 
+def compared(names: tuple[str, ...]) -> dict[str, Any]:
+    row, theirs = evaluate("published", space("vaska").find(names)), published()[names]
+    if row["status"] == "ok":
+        row["errors"] = [row[key] - float(theirs[key]) for key in ("barrier", "d_hh")]
+        gaps = kept(f"{row['name']}/gaps", lambda: below_published(row["name"], theirs["file"]))
+        print("  errors {:+.2f} kcal/mol, {:+.3f} Å; TS {:+.2f}, reactant {:+.2f}".format(*row["errors"], *gaps))
+    return row
+
+
+def imidazole() -> None:
+    compared(("imidazole", "Cl", "imidazole", "CO"))
+
+
 def against_published() -> None:
     """Drawn at random: one of up to 32 atoms for each B, with C in turn, and one of 46 to 48."""
     vaska, table, draw = space("vaska"), published(), random.Random(0)
@@ -71,13 +84,8 @@ def against_published() -> None:
         for at, b in enumerate(bs)
     ]
     chosen.append(draw.choice([names for names, size in sizes.items() if 46 <= size <= 48]))
-    rows, errors = [], []
-    for names in chosen:
-        rows.append(row := evaluate("published", vaska.find(names)))
-        if row["status"] == "ok":
-            errors.append([row[key] - float(table[names][key]) for key in ("barrier", "d_hh")])
-            gaps = kept(f"{row['name']}/gaps", lambda: below_published(row["name"], table[names]["file"]))  # noqa: B023
-            print("  errors {:+.2f} kcal/mol, {:+.3f} Å; TS {:+.2f}, reactant {:+.2f}".format(*errors[-1], *gaps))
+    rows = [compared(names) for names in chosen]
+    errors = [row["errors"] for row in rows if "errors" in row]
     summarise("published", rows)
     print("median errors:", *(round(median(map(abs, column)), 3) for column in zip(*errors, strict=True)))
 
@@ -131,6 +139,8 @@ def baseline() -> None:
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (absent, learning, hessians, baseline)} | {"published": against_published}
+    parts = {each.__name__: each for each in (imidazole, absent, learning, hessians, baseline)} | {
+        "published": against_published
+    }
     for part in sys.argv[1:] or sys.exit(__doc__):
         parts[part]()

@@ -89,9 +89,9 @@ class H2Activation(Oracle):
         check_buildable(ligand, atomic_numbers[metal])
 
     def estimate(self, complex_: Complex) -> Estimate | None:
-        # Fitted to PBE/def2-SVP on one core, at 14 to 74 atoms.
+        # From the benchmarks at PBE/def2-SVP on one core: whole barriers of small complexes, and steps up to 74 atoms.
         size = self._functions([*complex_.species.numbers, 1, 1]) / 264
-        return Estimate(100 * size**2.2 + 15, 500 + 600 * size**2.2) if size else None
+        return Estimate(110 * size**2.2 + 5, 500 + 330 * size**2.2) if size else None
 
     def __call__(self, task: Task) -> Outcome:
         journal, complex_ = Journal(task.folder / "gradients.jsonl"), task.candidate.complex
