@@ -31,7 +31,7 @@ def lowest_rival(
     """Turns over, one by one, the ligands that may lie lower that way, and keeps the turns that do."""
     for site, ligand in enumerate(complex_.ligands):
         if uphill and ligand.molecule.GetAtomWithIdx(ligand.donor).GetDegree() == 3:
-            continue  # a threefold rotor: at a saddle it costs four calls, and the cheap surface ranks it well
+            continue  # a threefold rotor: at a saddle it costs about four calls, so the cheap ranking stands
         name, here = f"{stage} with ligand {site + 1} turned", best.point.positions
         if known := search.journal.points(name):
             start: Array | None = known[0].positions
