@@ -59,7 +59,7 @@ def cancel(store: Store) -> int:
 
 @dataclass
 class Jobs:
-    """Only the holder of the campaign's lock has one."""
+    """Use it only while holding the campaign's lock."""
 
     picker: Picker
     budget: Budget
@@ -84,9 +84,8 @@ class Jobs:
         """Starts picks that have no job, those named in `evaluate` first. Returns whether any started."""
         busy = {attempt.pick for attempt in self.store.running()}
         owners = ["request"] if only_requests else ["request", "loop"]
-        waiting = [
-            each for owner in owners for each in self.store.pending() if each.owner == owner and each.id not in busy
-        ]
+        idle = [each for each in self.store.pending() if each.id not in busy]
+        waiting = [each for owner in owners for each in idle if each.owner == owner]
         if self.picker.oracle.instant:
             self._look_up(waiting)
             return bool(waiting)
@@ -194,6 +193,5 @@ def _relatives(pick: Evaluation, picks: Sequence[Evaluation]) -> list[str]:
     finished.sort(key=lambda each: -len(own & each[0]))
     queues = [[folder for ligands, folder in finished if smiles in ligands][:RELATIVES] for smiles in sorted(own)]
     in_turn = [queue[rank] for rank in range(RELATIVES) for queue in queues if rank < len(queue)]
-    return list(dict.fromkeys([folder for _, folder in finished[:1]] + in_turn + [folder for _, folder in finished]))[
-        :RELATIVES
-    ]
+    by_likeness = [folder for _, folder in finished]
+    return list(dict.fromkeys(by_likeness[:1] + in_turn + by_likeness))[:RELATIVES]

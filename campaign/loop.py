@@ -82,8 +82,9 @@ def _second_tries(jobs: Jobs) -> set[int]:
     """Reopens, once each, the failed searches whose guess the model has since moved away from."""
     store, picker, reopened = jobs.store, jobs.picker, set()
     failures = store.evaluations("status = 'failed' AND try = 1 AND gradient_calls > 0 AND owner = 'loop'")
+    picks = store.evaluations() if failures else []
     for pick in failures:
-        guesses = picker.guesses(pick, store.evaluations())
+        guesses = picker.guesses(pick, picks)
         if any(abs(guesses[name] - pick.guesses[name]) > hint.matters for name, hint in picker.oracle.hints.items()):
             log.info("#%d %s gets another try: the guess has changed", pick.id, pick.label)
             with store.transaction():

@@ -1,6 +1,5 @@
 """The H2-activation oracle: its settings, and the numbers that it makes of the searches."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import chdir
 from dataclasses import dataclass
@@ -28,8 +27,6 @@ from oracles.searches.lessons import load_lessons, save_lesson
 from oracles.searches.search import IMAGINARY, Search, Stationary, WrongPointError, reaction_mode
 from oracles.task import Estimate, Hint, Oracle, Outcome, Task
 from oracles.units import ANGSTROM, KCAL, WAVENUMBERS, Array
-
-log = logging.getLogger(__name__)
 
 EXTRAS = {
     "reaction_energy": ["reaction_energy"],

@@ -150,7 +150,7 @@ class Protocol:
     @cached_property
     def _reactants(self) -> Rotamers:
         rotamers = Rotamers(self.alone(), self.adduct.complex, self.adduct.frame(0), self.task.seed)
-        return rotamers.relax([self._saddles.lowest()[:-2]]).explore() if self.rotamers else rotamers
+        return rotamers.relax([self._saddles.lowest()[:-2]]).explore()
 
     @cached_property
     def _start(self) -> Array:
