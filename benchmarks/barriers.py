@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from statistics import median
 from typing import Any
 
-from common import WORK, kept, published, reference, space
+from common import CAMPAIGNS, WORK, kept, published, reference, space
 
 from campaign import Campaign
+from campaign.space.ligand_table import read_ligands
 from oracles import Candidate, H2Activation, Task
 from oracles.engines import Species
 from oracles.h2_activation.structures import read_structure
@@ -99,28 +100,28 @@ def absent() -> None:
 
 
 def learning() -> None:
-    """The quickstart, then random picks. Those after the twentieth again from 1.00 Å, and with nothing learned."""
-    small = space("quickstart")
-    for evaluations, rule in [(14, None), (26, "random")]:
+    """Vaska's space with ligands of up to 13 atoms: 20 picks as a user would get them, then 8 at random."""
+    sets = read_ligands(CAMPAIGNS / "vaska/ligands.csv")
+    small = space({name: [each for each in ligands if len(each.numbers) <= 13] for name, ligands in sets.items()})
+    for evaluations, rule in [(20, None), (28, "random")]:
         campaign = Campaign(
-            WORK / "campaign",
+            WORK / "learning",
             space=small,
             oracle=H2Activation(),
             objective={"minimize": "barrier"},
             budget={"evaluations": evaluations},
-            loop={"initial": 6, "acquisition": rule},
+            loop={"acquisition": rule},
             dispatch={"workers": 1},
         )
         campaign.run()
     picks = campaign.store.evaluations()
     rows = [{"status": each.status, "calls": each.gradient_calls, "core_seconds": each.core_seconds} for each in picks]
     summarise("the first 20", rows[:20])
-    summarise("after 20, from the predicted d_HH", rows[20:])
+    summarise("after 20, from the predicted d_HH", rows[20:28])
     relatives = [campaign.folder / each.folder for each in picks[:20] if each.status == "ok"]
-    later = [small.find(list(each.ligands.values())) for each in picks[20:]]
+    later = [small.find(list(each.ligands.values())) for each in picks[20:28]]
     fixed = [evaluate("fixed", each, hints={"d_hh": 1.0}, relatives=relatives) for each in later]
     summarise("after 20, from 1.00 Å", fixed)
-    summarise("the same with nothing learned", [evaluate("cold", each) for each in later])
 
 
 def hessians() -> None:

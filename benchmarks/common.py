@@ -15,8 +15,10 @@ CAMPAIGNS = Path(__file__).parent.parent / "campaigns"
 WORK = Path(os.environ.get("BENCHMARK_WORK", Path(__file__).parent / "work")).resolve()
 
 
-def space(example: str) -> Space:
-    return Space("Ir", 1, "square-planar", CAMPAIGNS / example / "ligands.csv", ["A", "B", "A", "C"])
+def space(ligands: Any) -> Space:
+    """Of Vaska's type, from an example's name or from ligand sets."""
+    ligands = CAMPAIGNS / ligands / "ligands.csv" if isinstance(ligands, str) else ligands
+    return Space("Ir", 1, "square-planar", ligands, ["A", "B", "A", "C"])
 
 
 def reference(name: str) -> Path:

@@ -30,8 +30,9 @@ def lowest_rival(
 ) -> Stationary:
     """Turns over, one by one, the ligands that may lie lower that way, and keeps the turns that do."""
     for site, ligand in enumerate(complex_.ligands):
-        if uphill and ligand.molecule.GetAtomWithIdx(ligand.donor).GetDegree() == 3:
-            continue  # a threefold rotor: at a saddle it costs about four calls, so the cheap ranking stands
+        arms = [atom.GetAtomicNum() for atom in ligand.molecule.GetAtomWithIdx(ligand.donor).GetNeighbors()]
+        if uphill and len(arms) == 3 and 1 not in arms:
+            continue  # crowding decides how PMe3 and its like are turned, so the cheap ranking stands
         name, here = f"{stage} with ligand {site + 1} turned", best.point.positions
         if known := search.journal.points(name):
             start: Array | None = known[0].positions
