@@ -5,11 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+Rows = Sequence[Mapping[str, float]]
+
 
 @dataclass(frozen=True)
 class Goal:
+    """A `limit` is not sought: it only rules out what lies beyond `low` and `high`."""
+
     name: str
-    kind: Literal["minimize", "maximize", "window", "learn"]
+    kind: Literal["minimize", "maximize", "window", "learn", "limit"]
     low: float = -math.inf
     high: float = math.inf
 
@@ -20,15 +24,37 @@ class Goal:
         return -values if self.kind == "maximize" else values
 
 
-def ranking(goals: Sequence[Goal], rows: Sequence[Mapping[str, float]]) -> list[int]:
-    """Indices of the rows that hold every property, best first; with several goals, by how many rows beat each."""
-    whole = [index for index, row in enumerate(rows) if all(row.get(goal.name) is not None for goal in goals)]
-    losses = {index: [goal.loss(rows[index][goal.name]) for goal in goals] for index in whole}
-    whole.sort(key=losses.__getitem__)
-    if len(goals) == 1 or not whole:
-        return whole
+def eligible(goals: Sequence[Goal], rows: Rows) -> dict[int, list[float]]:
+    """The rows that hold every property and keep every limit, each with its losses."""
+    names = {goal.name for goal in goals}
+    limits, sought = ([goal for goal in goals if (goal.kind == "limit") == side] for side in (True, False))
+    return {
+        index: [goal.loss(row[goal.name]) for goal in sought]
+        for index, row in enumerate(rows)
+        if row.keys() >= names and all(goal.low <= row[goal.name] <= goal.high for goal in limits)
+    }
+
+
+def best(goals: Sequence[Goal], rows: Rows) -> int | None:
+    """The first of the `ranking`."""
+    losses = eligible(goals, rows)
+    return min(losses, key=losses.__getitem__, default=None)
+
+
+def beaten(goals: Sequence[Goal], rows: Rows) -> dict[int, int]:
+    """For each eligible row, how many are as good in every goal and better in one. The Pareto front has none."""
     import numpy as np  # only here: `status` starts without it
 
-    table = np.array([losses[index] for index in whole])
-    beaten = [((table[:at] <= row).all(1) & (table[:at] < row).any(1)).sum() for at, row in enumerate(table)]
-    return [whole[at] for at in np.argsort(beaten, kind="stable")]
+    losses = eligible(goals, rows)
+    order = sorted(losses, key=losses.__getitem__)
+    table = np.array([losses[index] for index in order]).T
+    return {
+        index: int(((table[:, :at] <= row).all(0) & (table[:, :at] < row).any(0)).sum())
+        for at, (index, row) in enumerate(zip(order, table.T[..., None], strict=True))
+    }
+
+
+def ranking(goals: Sequence[Goal], rows: Rows) -> list[int]:
+    """Indices of the eligible rows, best first; with several goals, by how many rows beat each."""
+    order: Mapping[int, Any] = (beaten if sum(goal.kind != "limit" for goal in goals) > 1 else eligible)(goals, rows)
+    return sorted(order, key=order.__getitem__)

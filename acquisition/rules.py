@@ -4,25 +4,29 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import erfcx, log_ndtr
 
-from acquisition.batch import Belief, Rule
+from acquisition.batch import Rule
+from acquisition.belief import Belief, log_chance_within
 from acquisition.goal import Goal
 
 OPTIMISM = 1.4  # standard deviations
 CONTENDERS = 1000
+LEADERS = 20
 
 
 def _traded_off(loss: Callable[[Belief, np.random.Generator], NDArray]) -> Rule:
-    """With several goals, each pick aims at a part of the Pareto front drawn at random (Chebyshev weights)."""
+    """A rule from a loss, in units of the leaders' sd.
+
+    With several goals, each pick aims at a part of the Pareto front drawn at random (Chebyshev weights).
+    """
 
     def rule(beliefs: Sequence[Belief], random: np.random.Generator) -> NDArray:
         losses = np.array([loss(belief, random) for belief in beliefs])
-        if len(beliefs) == 1:
-            return -losses[0]
         losses -= losses.min(1, keepdims=True)
-        losses *= random.dirichlet(np.ones(len(beliefs)))[:, None] / (losses.std(1, keepdims=True) + 1e-12)
-        return -losses.max(0) - 0.05 * losses.sum(0)
+        weights = random.dirichlet(np.ones(len(beliefs))) / (losses.std(1) + 1e-12)
+        total = (weights[:, None] * losses).max(0) + 0.05 * weights @ losses
+        leaders = total <= np.sort(total)[:LEADERS][-1]
+        return -total / np.median(weights @ [np.sqrt(each.sd**2 + each.noise)[leaders] for each in beliefs])
 
     return rule
 
@@ -42,32 +46,31 @@ def thompson(belief: Belief, random: np.random.Generator) -> NDArray:
     """One joint draw over the most promising candidates; the others are passed over."""
     bounds = belief.goal.loss(belief.mean) - 2 * belief.sd
     few = np.argsort(bounds, kind="stable")[:CONTENDERS]
-    values, vectors = np.linalg.eigh(belief.among(few))
-    draw = belief.goal.loss(belief.mean[few] + vectors @ (np.sqrt(values.clip(0)) * random.normal(size=len(few))))
+    draw = belief.goal.loss(belief.draw(few, 1, random)[0])
     losses = bounds - bounds.min() + draw.max()
     losses[few] = draw
     return losses
 
 
-@_traded_off
-def expected_improvement(belief: Belief, random: np.random.Generator) -> NDArray:
-    """Minus its logarithm, which still tells candidates apart where it is tiny."""
-    z = np.clip((belief.goal.loss(belief.measured).min() - belief.goal.loss(belief.mean)) / belief.sd, -1e3, 25)
-    return z**2 / 2 - np.log(belief.sd) - np.log1p(z * np.sqrt(np.pi / 2) * erfcx(-z / np.sqrt(2)))
-
-
 def chance_in_window(beliefs: Sequence[Belief], random: np.random.Generator) -> NDArray:
-    total = np.zeros(len(beliefs[0].mean))
-    for belief in beliefs:
-        off, half = belief.goal.loss(belief.mean), (belief.goal.high - belief.goal.low) / 2
-        sd = np.sqrt(belief.sd**2 + belief.noise)
-        near, far = log_ndtr((half - off) / sd), log_ndtr((-half - off) / sd)
-        total += near + np.log1p(-np.exp(np.minimum(far - near, -1e-12)))
-    return total
+    chances = [
+        log_chance_within(each.mean, np.sqrt(each.sd**2 + each.noise), each.goal.low, each.goal.high)
+        for each in beliefs
+    ]
+    return np.sum(chances, 0)
 
 
-def variance(beliefs: Sequence[Belief], random: np.random.Generator) -> NDArray:
-    return np.sum([np.log1p(belief.sd**2 / belief.noise) for belief in beliefs], axis=0)
+def variance_reduction(beliefs: Sequence[Belief], random: np.random.Generator) -> NDArray:
+    """The share of the whole space's variance that a result would remove."""
+    shares = [(each.with_sample() ** 2).mean(1) / (each.sd**2 + each.noise) / (each.sd**2).mean() for each in beliefs]
+    return np.log(np.sum(shares, 0) + 1e-300)
+
+
+def improvement(beliefs: Sequence[Belief], random: np.random.Generator) -> NDArray:
+    """Expected improvement: of the best value, or with several goals of the hypervolume."""
+    from acquisition.improvement import log_expected_improvement  # loads torch
+
+    return log_expected_improvement(beliefs) if len(beliefs[0].measured) else confidence_bound(beliefs, random)
 
 
 def at_random(beliefs: Sequence[Belief], random: np.random.Generator) -> NDArray:
@@ -76,15 +79,16 @@ def at_random(beliefs: Sequence[Belief], random: np.random.Generator) -> NDArray
 
 RULES: dict[str, Rule] = {
     "confidence-bound": confidence_bound,
-    "expected-improvement": expected_improvement,
+    "log-expected-improvement": improvement,
+    "hypervolume-improvement": improvement,
     "greedy": greedy,
     "thompson": thompson,
     "window": chance_in_window,
-    "variance": variance,
+    "variance-reduction": variance_reduction,
     "random": at_random,
 }
 
 
 def default_rule(goals: Sequence[Goal]) -> str:
     kinds = {goal.kind for goal in goals}
-    return "variance" if kinds == {"learn"} else "window" if kinds == {"window"} else "confidence-bound"
+    return "variance-reduction" if kinds == {"learn"} else "window" if kinds == {"window"} else "confidence-bound"

@@ -16,7 +16,7 @@ from campaign import Campaign
 from campaign.space.ligand_table import read_ligands
 from oracles import Candidate, H2Activation, Task
 from oracles.engines import Species
-from oracles.h2_activation.structures import read_structure
+from oracles.molecules.xyz import read_structure
 from oracles.units import ANGSTROM, KCAL
 
 
@@ -114,7 +114,7 @@ def learning() -> None:
             dispatch={"workers": 1},
         )
         campaign.run()
-    picks = campaign.store.evaluations()
+    picks = campaign.store.everything()
     rows = [{"status": each.status, "calls": each.gradient_calls, "core_seconds": each.core_seconds} for each in picks]
     summarise("the first 20", rows[:20])
     summarise("after 20, from the predicted d_HH", rows[20:28])

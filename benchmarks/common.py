@@ -21,10 +21,10 @@ def space(ligands: Any) -> Space:
     return Space("Ir", 1, "square-planar", ligands, ["A", "B", "A", "C"])
 
 
-def reference(name: str) -> Path:
+def reference(name: str, folder: str = "vaska") -> Path:
     if "REFERENCE_DATA" not in os.environ:
         raise SystemExit("set REFERENCE_DATA to the folder that holds vaska/barriers.csv")
-    return Path(os.environ["REFERENCE_DATA"]) / "vaska" / name
+    return Path(os.environ["REFERENCE_DATA"]) / folder / name
 
 
 def published() -> dict[tuple[str, ...], dict[str, str]]:

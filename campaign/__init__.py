@@ -7,6 +7,7 @@ _HOMES = {
     "Campaign": "campaign",
     "Dispatch": "settings",
     "Loop": "settings",
+    "Model": "settings",
     "Objective": "settings",
     "Round": "loop",
     "Space": "space.space",

@@ -6,19 +6,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from campaign import dry_run, loop, summary, telling
 from campaign.budget import Budget
 from campaign.config import FILE, locate, read_config
+from campaign.dispatch import backend
 from campaign.jobs import Jobs, cancel
-from campaign.picker import FEWEST_RESULTS, Picker
-from campaign.settings import Dispatch, Loop, Objective
+from campaign.picking.knowledge import Knowledge
+from campaign.picking.picker import Picker
+from campaign.picking.pool import Pool
+from campaign.picking.predictions import predictions
+from campaign.picking.strategy import Strategy
+from campaign.settings import Dispatch, Loop, Model, Objective
 from campaign.space.space import Space
 from campaign.store.agreement import agree
 from campaign.store.records import Evaluation
 from campaign.store.store import Store
-from campaign.surrogates import Surrogate
 from oracles.errors import SetupError
 from oracles.function import Function
 from oracles.table import read_outcomes
@@ -26,9 +28,9 @@ from oracles.task import Candidate, Oracle
 
 if TYPE_CHECKING:
     import pandas as pd
+    from ase import Atoms
 
 ALSO_PREDICTED = 3  # properties beside the objective's
-MAX_PREDICTED = 1_000_000  # rows without `top`
 
 
 class Campaign:
@@ -48,12 +50,13 @@ class Campaign:
         budget: Budget | dict[str, Any],
         loop: Loop | dict[str, Any] | None = None,
         dispatch: Dispatch | dict[str, Any] | None = None,
-        surrogate: Surrogate | None = None,
+        model: Model | dict[str, Any] | None = None,
         seed: int = 0,
     ) -> None:
         self.folder, self.space = Path(folder).resolve(), space
         self.objective, self.budget = Objective.model_validate(objective), Budget.model_validate(budget)
         self.loop, self.dispatch = Loop.model_validate(loop or {}), Dispatch.model_validate(dispatch or {})
+        self.model, self.seed = Model.model_validate(model or {}), seed
         wanted = self.objective.names
         self.oracle = oracle if isinstance(oracle, Oracle) else Function(oracle, wanted)
         only = self.oracle.select(space.columns, wanted, lambda names: space.find(names).complex)
@@ -67,16 +70,24 @@ class Campaign:
             ["window"],
         ):
             raise SetupError("[loop] stop_early needs one property, to minimize or to bring into a window")
+        self.pool = pool = Pool(space, only)
+        if not len(sample := dry_run.some(pool, 1000)):
+            raise SetupError("[space] exclude leaves no candidate; shorten it")
+        refused, fault = dry_run.spin_faults(pool, self.oracle, sample)
+        if fault and refused == len(sample):
+            raise fault
         self.folder.mkdir(parents=True, exist_ok=True)
         self.store = Store(self.folder)
-        self._picker = Picker(self.store, space, self.oracle, self.objective, self.loop, seed, surrogate, only)
-        refused, fault = dry_run.spin_faults(self._picker)
-        if fault and refused == len(self._picker.rows):
-            raise fault
+        knowledge, in_hours = (
+            Knowledge(space, self.model, self.store.ligands()),
+            bool(self.budget.core_hours or self.budget.wall_hours),
+        )
+        self.strategy = Strategy(knowledge, pool, self.oracle, self.objective, self.loop, seed, in_hours)
+        self._picker = Picker(self.store, self.strategy, self.budget)
         fixed = space.identity() | {f"oracle {key}": value for key, value in self.oracle.identity().items()}
-        free = {"seed": seed, "columns": space.columns, "charges": space.charges}
+        free = {"seed": seed, "columns": space.columns, "charges": space.charges, "exclude": space.exclude}
         free["properties"] = list(self.oracle.properties or wanted)
-        for name in ("objective", "budget", "loop", "dispatch"):
+        for name in ("objective", "budget", "loop", "model", "dispatch"):
             free[name] = getattr(self, name).model_dump(mode="json", exclude_defaults=True, fallback=lambda _: "own")
         agree(self.store, fixed, free, {name: ligand.smiles for name, ligand in space.named.items()})
 
@@ -88,19 +99,22 @@ class Campaign:
         try:
             space = Space(ligands=locate(folder, config.space.ligands), **config.space.model_dump(exclude={"ligands"}))
             oracle = config.oracle.build(folder, config.objective)
+            model = config.model.model_copy(
+                update={"evidence": tuple(locate(folder, it) for it in config.model.evidence)}
+            )
             parts = {name: getattr(config, name) for name in ("objective", "budget", "loop", "dispatch", "seed")}
-            return cls(folder, space=space, oracle=oracle, **parts)
+            return cls(folder, space=space, oracle=oracle, model=model, **parts)
         except SetupError as error:
             names_a_file = re.search(r"\.(csv|tsv|txt|xlsx|db)\b", str(error))
             raise SetupError(str(error) if names_a_file else f"{folder / FILE}: {error}") from None
 
     def check(self) -> list[str]:
         """Lines on the space's size, what would fail, and the likely cost."""
-        return list(dry_run.report(self._picker, self.budget, self.dispatch))
+        return list(dry_run.report(self.pool, self.oracle, self.budget, self.dispatch))
 
     def rounds(self) -> Iterator[loop.Round]:
         """Runs, and yields each round as it finishes. Jobs go on if you stop iterating."""
-        return loop.rounds(self._jobs())
+        return loop.rounds(self._jobs(), self._picker)
 
     def run(self) -> Evaluation | None:
         """Until the budget or the space is used up. Returns the best."""
@@ -109,42 +123,43 @@ class Campaign:
         return next(iter(self.ranked()), None)
 
     def ranked(self) -> list[Evaluation]:
-        return summary.ranked(self.objective, self.store.evaluations())
+        return summary.ranked(self.objective, self.store.everything())
 
     def status(self) -> dict[str, Any]:
         return summary.status(self.store)
 
-    def results(self) -> "pd.DataFrame":
-        return _frame(summary.results(self.store))
+    def results(self, provenance: bool = False) -> "pd.DataFrame":
+        return _frame(summary.results(self.store, provenance=provenance))
+
+    def geometries(self, kind: str | None = None) -> "list[Atoms]":
+        """What the oracle found, such as each `ts` and `reactant`, with the properties in `info`."""
+        from campaign.geometries import found
+
+        return list(found(self.store, self.store.everything(), kind))
 
     def predict(self, top: int | None = None) -> "pd.DataFrame":
         """Mean and sd of a new result for each candidate; with `top`, for that many, the best predicted first."""
-        picker, picks = self._picker, self.store.evaluations()
-        if top is None and len(picker.rows) > MAX_PREDICTED:
-            raise SetupError(f"{len(picker.rows):,} candidates are too many to list; ask for the best with --top")
+        picks = self.store.everything()
         others = [name for name in summary.property_names(self.store, picks) if name not in self.objective.names]
-        columns: dict[str, np.ndarray] = {}
-        for name in self.objective.names + others[:ALSO_PREDICTED]:
-            if model := picker.model(name, picks):
-                mean, variance = model.predict(picker.rows)
-                columns |= {f"{name}_mean": mean, f"{name}_sd": np.sqrt(variance + model.noise)}
-            elif name in self.objective.names:
-                raise SetupError(f"predicting {name} needs {FEWEST_RESULTS} results; run the campaign, or tell it some")
-        order = np.arange(len(picker.rows))
-        if top is not None:
-            losses = [goal.loss(columns[f"{goal.name}_mean"]) for goal in self.objective.goals]
-            order = np.argsort(sum(each / (each.std() or 1) for each in losses), kind="stable")[:top]
-        names = [[each.name for each in picker.candidate(picker.rows[at]).complex.ligands] for at in order]
-        return _frame((list(self.space.columns), names)).assign(**{key: each[order] for key, each in columns.items()})
+        return predictions(self.strategy, picks, others[:ALSO_PREDICTED], top)
 
     def evaluate(self, *ligands: str) -> Evaluation:
         """One complex, named by a ligand per site, whatever the budget. A known result is not computed again."""
         return self._evaluate([self.space.find(ligands)])[0]
 
-    def ask(self, count: int = 1) -> "pd.DataFrame":
-        """Picks for you to evaluate and `tell`. They stay pending until then, and `run` leaves them alone."""
-        rows = [list(each.ligands.values()) for each in self._picker.pick(count, "user", self.budget)]
-        return _frame((list(self.space.columns), rows))
+    def ask(self, count: int = 1, geometries: str | Path | None = None) -> "pd.DataFrame":
+        """Picks for you to evaluate and `tell`. They stay pending until then, and `run` leaves them alone.
+
+        `geometries` is a folder for their start geometries.
+        """
+        if geometries:
+            Path(geometries).mkdir(parents=True, exist_ok=True)
+        picks = self._picker.pick(count, "user")
+        if geometries:
+            from campaign.geometries import write_starts
+
+            write_starts(self.strategy, self.store, picks, Path(geometries))
+        return _frame((list(self.space.columns), [list(each.ligands.values()) for each in picks]))
 
     def tell(self, results: "str | Path | pd.DataFrame") -> int:
         """Records a table of results, all or nothing. Returns how many rows were news."""
@@ -155,6 +170,10 @@ class Campaign:
         known = self.oracle.properties
         rows = read_outcomes(results, self.space.columns, known or self.objective.names, others=not known)
         return telling.tell(self.store, self.space, str(results), rows)
+
+    def retract(self, *ligands: str, reason: str = "", undo: bool = False) -> Evaluation:
+        """Takes back a wrong result. The complex stands as failed until `tell` or `retry` gives it another."""
+        return telling.retract(self.store, self.space, ligands, reason, undo)
 
     def retry(self) -> list[Evaluation]:
         """Evaluates the failed complexes again, from new guesses."""
@@ -187,7 +206,9 @@ class Campaign:
             budget=Budget(evaluations=top),
             dispatch=self.dispatch,
         )
-        other._evaluate([self._picker.candidate_of(each) for each in self.ranked() if each.key in sources][:top])
+        other._evaluate(
+            [self.strategy.knowledge.candidate_of(each) for each in self.ranked() if each.key in sources][:top]
+        )
         return other.results()
 
     def _evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
@@ -204,7 +225,7 @@ class Campaign:
     def _jobs(self) -> Jobs:
         if self.oracle.manual:
             raise SetupError("a manual oracle computes nothing; use `campaign ask`, then `campaign tell`")
-        return Jobs(self._picker, self.budget, self.dispatch)
+        return Jobs(self.store, self.strategy, self.budget, self.dispatch, backend(self.dispatch.kind)(self.dispatch))
 
 
 def _frame(table: summary.Rows) -> "pd.DataFrame":

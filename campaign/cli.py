@@ -26,6 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The campaign's folder.")]
+Ligands = Annotated[list[str], typer.Argument(help="A ligand for each site, or a structure's name.")]
 
 
 @app.command()
@@ -75,9 +76,9 @@ def status(folder: Folder, as_json: Annotated[bool, typer.Option("--json", help=
     """Progress, spend, the best so far and running jobs. Safe during a run."""
     from campaign import config, summary
 
-    state = summary.status(_store(folder))
-    if (folder / config.FILE).exists():
-        state["budget"] = config.read_config(folder).budget.model_dump(exclude_defaults=True)
+    state = summary.status(
+        _store(folder), config.read_config(folder).budget if (folder / config.FILE).exists() else None
+    )
     if as_json:
         print(json.dumps(state, indent=2))
     else:
@@ -87,11 +88,28 @@ def status(folder: Folder, as_json: Annotated[bool, typer.Option("--json", help=
 
 
 @app.command()
-def results(folder: Folder) -> None:
+def results(
+    folder: Folder,
+    provenance: Annotated[bool, typer.Option("--provenance", help="Add the level, host, versions and guess.")] = False,
+) -> None:
     """A CSV row for each finished evaluation, in the order picked."""
     from campaign import display, summary
 
-    display.write_csv(*summary.results(_store(folder)))
+    display.write_csv(*summary.results(_store(folder), provenance=provenance))
+
+
+@app.command()
+def geometries(
+    folder: Folder, kind: Annotated[str | None, typer.Option(help="Only these, such as ts or reactant.")] = None
+) -> None:
+    """The structures that the oracle found, as extended xyz."""
+    import ase.io
+
+    from campaign.geometries import found
+
+    store = _store(folder)
+    for atoms in found(store, store.everything(), kind):
+        ase.io.write(sys.stdout, atoms, format="extxyz")
 
 
 @app.command()
@@ -104,7 +122,7 @@ def predict(
 
 
 @app.command()
-def evaluate(folder: Folder, ligands: Annotated[list[str], typer.Argument(help="A ligand for each site.")]) -> None:
+def evaluate(folder: Folder, ligands: Ligands) -> None:
     """Evaluate one complex, record it, and print its row."""
     from campaign import display, summary
 
@@ -113,11 +131,15 @@ def evaluate(folder: Folder, ligands: Annotated[list[str], typer.Argument(help="
 
 
 @app.command()
-def ask(folder: Folder, count: Annotated[int, typer.Option("-n", min=1, help="How many.")] = 1) -> None:
+def ask(
+    folder: Folder,
+    count: Annotated[int, typer.Option("-n", min=1, help="How many.")] = 1,
+    geometries: Annotated[Path | None, typer.Option(help="A folder for their start geometries.")] = None,
+) -> None:
     """Pick candidates for you to evaluate, mark them pending, and print them as CSV."""
-    picks = _open(folder).ask(count)
+    picks = _open(folder).ask(count, geometries)
     if len(picks) < count:
-        log.info("only %d could be picked: the budget or the space is used up", len(picks))
+        log.info("only %d could be picked: the budget or the space is used up, or the stop rule holds", len(picks))
     _print(picks)
 
 
@@ -125,6 +147,17 @@ def ask(folder: Folder, count: Annotated[int, typer.Option("-n", min=1, help="Ho
 def tell(folder: Folder, file: Annotated[Path, typer.Argument(help="The site columns and any properties.")]) -> None:
     """Record results from a table, all or nothing."""
     _open(folder).tell(file)
+
+
+@app.command()
+def retract(
+    folder: Folder,
+    ligands: Ligands,
+    reason: Annotated[str, typer.Option(help="What was wrong with it.")] = "",
+    undo: Annotated[bool, typer.Option("--undo", help="Put the retracted result back.")] = False,
+) -> None:
+    """Take back a wrong result. The database keeps what it was."""
+    log.info("%s", _open(folder).retract(*ligands, reason=reason, undo=undo))
 
 
 @app.command()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from campaign.budget import Budget
-from campaign.settings import Count, Dispatch, Loop, Names, Objective, Section
+from campaign.settings import Count, Dispatch, Loop, Model, Names, Objective, Section
 from oracles.errors import SetupError
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ class SpaceSection(Section):
     sites: list[str]
     charges: list[int] | None = None
     multiplicity: Count = 1
+    exclude: tuple[Names, ...] = ()
 
 
 class OracleSection(Section):
@@ -69,10 +70,6 @@ class OracleSection(Section):
         return oracles.Manual() if self.kind == "manual" else oracles.H2Activation(**given)
 
 
-class ModelSection(Section):
-    surrogate: Literal["gp"] = "gp"
-
-
 class Config(Section):
     seed: int = Field(0, ge=0)
     space: SpaceSection
@@ -80,11 +77,11 @@ class Config(Section):
     objective: Objective
     budget: Budget
     loop: Loop = Loop()
-    model: ModelSection = ModelSection()
+    model: Model = Model()
     dispatch: Dispatch = Dispatch()
 
 
-def locate(folder: Path, path: str) -> Path:
+def locate(folder: Path, path: str | Path) -> Path:
     return folder / Path(path).expanduser()
 
 

@@ -53,13 +53,19 @@ def status_text(status: dict[str, Any]) -> str:
         spent("evaluations", "d") + (f" ({counts})" if counts else ""),
         f"{spent('core_hours', '.3g')}, {spent('wall_hours', '.3g')}",
     ]
+    if (hours := status["core_hours_to_come"] or 0) >= 0.001:
+        lines.append(f"to come: about {hours:.3g} core-hours, in {status['wall_hours_to_come']:.3g} hours")
     if best := status["best"]:
         cells = (value if isinstance(value, str) else f"{key} {value:.4g}" for key, value in list(best.items())[:10])
         lines.append(f"best: {' '.join(cells)}")
-    for job in status["running"]:
+    if (chance := status["chance_of_better"]) is not None:
+        lines.append(f"chance that anything left is better, as of the last pick: {chance:.0%}")
+    for job in status["running"][:SHOWN]:
         calls = f", {job['gradient_calls']} gradients so far" if job["gradient_calls"] else ""
-        state = "running" if job["alive"] else "ended, not yet recorded"
+        state = ("queued" if job["queued"] else "running") if job["alive"] else "ended, not yet recorded"
         lines.append(f"#{job['pick']} {' '.join(job['ligands'].values())}: {state}{calls}")
+    if len(status["running"]) > SHOWN:
+        lines.append(f"and {len(status['running']) - SHOWN} more jobs")
     if status["running"] and not status["driver_running"]:
         lines.append("no driver is running: `campaign run` takes these jobs over")
     return "\n".join(lines)

@@ -3,50 +3,61 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from campaign.budget import Budget
-from campaign.picker import Picker
+from campaign.picking.pool import Pool
 from campaign.settings import Dispatch
 from oracles.errors import CalculationError, SetupError
+from oracles.task import Oracle
 
 SAMPLE = 200
+COUNTED = 20_000  # candidates; past it, counts are estimated from a sample
 
 
-def spin_faults(picker: Picker) -> tuple[int, SetupError | None]:
-    """How many candidates the oracle refuses, and why. One complex of each electron parity speaks for the rest."""
-    odd = np.array([(sum(each.numbers) - each.charge) % 2 for each in picker.space.ligands], np.int8)
-    parities = odd[picker.rows].sum(1) % 2
+def some(pool: Pool, count: int) -> NDArray:
+    return pool.sample(count, np.empty((0, len(pool.space.sites)), int), np.random.default_rng(0))
+
+
+def spin_faults(pool: Pool, oracle: Oracle, rows: NDArray) -> tuple[int, SetupError | None]:
+    """How many of these the oracle refuses, and why. One complex of each electron parity speaks for the rest."""
+    odd = np.array([(sum(each.numbers) - each.charge) % 2 for each in pool.space.ligands], np.int8)
+    parities = odd[rows].sum(1) % 2
     count, fault = 0, None
     for parity in np.unique(parities):
         try:
-            picker.oracle.check(picker.candidate(picker.rows[(parities == parity).argmax()]).complex)
+            oracle.check(pool.candidate(rows[(parities == parity).argmax()]).complex)
         except SetupError as error:
             count, fault = count + int((parities == parity).sum()), error
     return count, fault
 
 
-def report(picker: Picker, budget: Budget, dispatch: Dispatch) -> Iterator[str]:
-    space, oracle, rows = picker.space, picker.oracle, picker.rows
+def report(pool: Pool, oracle: Oracle, budget: Budget, dispatch: Dispatch) -> Iterator[str]:
+    space, rows = pool.space, some(pool, COUNTED)
+
+    def scaled(count: int) -> str:
+        return str(count) if len(rows) == pool.size else f"about {count / len(rows) * pool.size:.2g}"
+
     sizes = ", ".join(
         f"{site}: {len(each)}" for site, each in dict(zip(space.sites, space.members, strict=True)).items()
     )
-    yield f"{len(rows)} candidates from {len(space.ligands)} ligands ({sizes})"
+    yield f"{pool.size} candidates from {len(space.ligands)} ligands ({sizes})"
     unusable = []
     for index, ligand in enumerate(space.ligands):
         try:
             oracle.check_ligand(ligand, space.metal)
         except CalculationError as error:
             unusable.append(index)
-            yield f"{error} ({(rows == index).any(1).sum()} complexes would fail)"
-    count, fault = spin_faults(picker)
+            yield f"{error} ({scaled((rows == index).any(1).sum())} complexes would fail)"
+    count, fault = spin_faults(pool, oracle, rows)
     if count:
-        yield f"{count} complexes would fail, such as this: {fault}"
+        yield f"{scaled(count)} complexes would fail, such as this: {fault}"
     rows = rows[~np.isin(rows, unusable).any(1)]
     sample = np.random.default_rng(0).permutation(len(rows))[:SAMPLE]
-    estimates = [each for at in sample if (each := oracle.estimate(picker.candidate(rows[at]).complex))]
+    estimates = [each for at in sample if (each := oracle.estimate(pool.candidate(rows[at]).complex))]
     if estimates:
         hours = float(np.mean([each.core_seconds for each in estimates])) / 3600
-        total = min(hours * min(len(rows), budget.evaluations or len(rows)), budget.core_hours or np.inf)
+        total = min(hours * min(pool.size, budget.evaluations or pool.size), budget.core_hours or np.inf)
         yield f"about {hours:.2g} core-hours an evaluation, and {total:.3g} core-hours in all"
         yield (
             f"up to {max(each.memory_mb for each in estimates) / 1000:.1f} GB of memory a job at full speed; "

@@ -1,23 +1,28 @@
 """The protocol: seed, fit, pick, dispatch, record."""
 
 import logging
+import math
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import wait
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 
+from acquisition.goal import best
 from campaign.dispatch.locks import acquire
 from campaign.jobs import Jobs
+from campaign.picking.picker import Background, Picker
 from campaign.store.records import Evaluation
 from campaign.store.store import Store
-from campaign.summary import LOCK, ranked
+from campaign.summary import LOCK
 from oracles.errors import SetupError
 
 log = logging.getLogger(__name__)
 
 POLL = 0.05  # seconds; ten times that once jobs have shown themselves slow
 CLOCK = 10.0  # seconds between writes of the wall time
+RECONSIDERED = 200  # of the latest failures
 
 
 @dataclass(frozen=True)
@@ -28,26 +33,27 @@ class Round:
     best: Evaluation | None  # of the whole campaign so far
 
 
-def rounds(jobs: Jobs) -> Iterator[Round]:
+def rounds(jobs: Jobs, picker: Picker) -> Iterator[Round]:
     """Yields each round as it finishes, until nothing is running and nothing more may start."""
-    store, picker = jobs.store, jobs.picker
-    with _driving(store) as clock:
+    store, picking = jobs.store, Background(picker)
+    with _driving(store) as clock, closing(jobs):
         unfinished = {each.round for each in store.pending() if each.owner != "user"}
         jobs.collect(adopting=True)
+        _shelve(picker)
         while True:
             clock.tick(0 if jobs.budget.wall_hours else CLOCK)
             version = store.version()
             jobs.collect()
+            unfinished |= {each.round for each in picking.collect()}
             jobs.start_waiting()
             pending = [each for each in store.pending() if each.owner != "user"]
-            yield from _finished(jobs, unfinished - {each.round for each in pending})
+            yield from _finished(picker, unfinished - {each.round for each in pending})
             unfinished = {each.round for each in pending}
-            if (wanted := _wanted(jobs, pending)) and (reopened := _second_tries(jobs)):
+            wanted = 0 if picking.future else _wanted(jobs, len(pending), picking.seconds)
+            if wanted and (reopened := _second_tries(jobs)):
                 unfinished |= reopened
-            elif wanted and (picked := picker.pick(wanted, "loop", jobs.budget)):
-                unfinished.add(picked[0].round)
-            elif store.running():
-                _wait(jobs, clock, version)
+            elif (wanted and picking.begin(wanted)) or picking.future or store.running():
+                _wait(jobs, picking, clock, version)
             else:
                 return
 
@@ -61,7 +67,7 @@ def fulfil(jobs: Jobs, keys: Sequence[str]) -> list[Evaluation]:
 
     while not done():
         if lock := acquire(store.folder / LOCK, patience=0.3):
-            with lock:
+            with lock, closing(jobs):
                 jobs.collect(adopting=True)
                 while not done():
                     if not (jobs.start_waiting(only_requests=True) | jobs.collect()):
@@ -69,23 +75,43 @@ def fulfil(jobs: Jobs, keys: Sequence[str]) -> list[Evaluation]:
     return [pick for key in keys if (pick := store.find(key))]
 
 
-def _wanted(jobs: Jobs, pending: Sequence[Evaluation]) -> int:
+def _wanted(jobs: Jobs, pending: int, pick_seconds: float) -> int:
     """How many picks the next round should have, if it is time for one."""
-    loop = jobs.picker.loop
-    if not jobs.allowance() or len(pending) > (0 if loop.batch else len(jobs.store.running())):
+    loop, spend, slots = jobs.strategy.loop, jobs.store.spend(), jobs.slots
+    if not jobs.budget.allowance(spend, 1, jobs.dispatch.cores):
         return 0
-    unseeded = loop.initial - jobs.store.spend().evaluations
-    return unseeded if unseeded > 0 else loop.batch or jobs.free_slots()
+    # Enough picks wait in line to last while the next round is picked, unless that would idle workers under 1%.
+    lag = pick_seconds * jobs.dispatch.cores / spend.typical if spend.typical and not jobs.oracle.instant else 0
+    room = slots + (math.ceil(slots * min(3 * lag, 2)) if lag > 0.01 else 0) - pending
+    if room <= 0 or (loop.batch and pending):
+        return 0
+    unseeded = loop.initial - spend.evaluations
+    return unseeded if unseeded > 0 else loop.batch or room
+
+
+def _shelve(picker: Picker) -> None:
+    """Puts off the loop's waiting picks that the space or the budget no longer holds, and takes back those it does."""
+    store, knowledge = picker.store, picker.strategy.knowledge
+    with store.transaction():
+        busy = {attempt.pick for attempt in store.running()}
+        idle = [
+            each for each in store.evaluations("status IS NULL AND owner IN ('loop', 'shelf')") if each.id not in busy
+        ]
+        left = picker.budget.picks_left(store.spend().evaluations - sum(each.owner == "loop" for each in idle))
+        for pick, allowed in zip(idle, knowledge.space.allows(knowledge.rows_of(idle)), strict=True):
+            left -= allowed
+            store.hand_to(pick.id, "loop" if allowed and left >= 0 else "shelf")
 
 
 def _second_tries(jobs: Jobs) -> set[int]:
     """Reopens, once each, the failed searches whose guess the model has since moved away from."""
-    store, picker, reopened = jobs.store, jobs.picker, set()
-    failures = store.evaluations("status = 'failed' AND try = 1 AND gradient_calls > 0 AND owner = 'loop'")
-    picks = store.evaluations() if failures else []
-    for pick in failures:
-        guesses = picker.guesses(pick, picks)
-        if any(abs(guesses[name] - pick.guesses[name]) > hint.matters for name, hint in picker.oracle.hints.items()):
+    store, knowledge, hints, reopened = jobs.store, jobs.strategy.knowledge, jobs.oracle.hints, set()
+    picks = store.everything() if hints else []
+    failures = [each for each in picks if each.status == "failed" and each.try_ == 1 and each.owner == "loop"]
+    failures = [each for each in failures if each.gradient_calls and not each.blameless][-RECONSIDERED:]
+    allowed = knowledge.space.allows(knowledge.rows_of(failures))
+    for pick, guesses in compress(zip(failures, knowledge.guesses(hints, failures, picks), strict=True), allowed):
+        if any(abs(guesses[name] - pick.guesses[name]) > hint.matters for name, hint in hints.items()):
             log.info("#%d %s gets another try: the guess has changed", pick.id, pick.label)
             with store.transaction():
                 store.reopen(pick.id)
@@ -93,13 +119,14 @@ def _second_tries(jobs: Jobs) -> set[int]:
     return reopened
 
 
-def _finished(jobs: Jobs, numbers: set[int]) -> Iterator[Round]:
+def _finished(picker: Picker, numbers: set[int]) -> Iterator[Round]:
     if numbers:
-        picks = jobs.store.evaluations()
-        best = next(iter(ranked(jobs.picker.objective, picks)), None)
-        for number, group in groupby((each for each in picks if each.round in numbers), lambda each: each.round):
+        picks = picker.store.everything()
+        at = best(picker.strategy.objective.demands, [each.properties for each in picks])
+        done = (each for each in picks if each.round in numbers and each.status)
+        for number, group in groupby(done, lambda each: each.round):
             own = list(group)
-            yield Round(number, own[0].method, own, best)
+            yield Round(number, own[0].method, own, None if at is None else picks[at])
 
 
 class _Clock:
@@ -115,12 +142,16 @@ class _Clock:
                 self._store.time_run(self._run, self._written - self._began)
 
 
-def _wait(jobs: Jobs, clock: _Clock, version: int) -> None:
-    """Until a job ends or another command writes."""
+def _wait(jobs: Jobs, picking: Background, clock: _Clock, version: int) -> None:
+    """Until a job ends, a round is picked or another command writes."""
     began = time.monotonic()
     while not jobs.collect() and jobs.store.version() == version:
         clock.tick(CLOCK)
-        time.sleep(POLL if time.monotonic() - began < 10 else 10 * POLL)
+        pause = POLL * max(1 if time.monotonic() - began < 10 else 10, min(jobs.slots / 40, 10))
+        if not picking.future:
+            time.sleep(pause)
+        elif wait([picking.future], pause).done:
+            return
 
 
 @contextmanager

@@ -1,5 +1,10 @@
 """A set-up that can never work differs from a calculation that did not."""
 
+from collections.abc import Mapping
+from typing import TypeVar
+
+T = TypeVar("T")
+
 
 class SetupError(Exception):
     """The user's input is wrong. The message names the place and the mend."""
@@ -11,3 +16,9 @@ class CalculationError(Exception):
 
 class PausedError(Exception):
     """The work cannot go on for now, through no fault of any molecule. Nothing is lost."""
+
+
+def one_of(choices: Mapping[str, T], name: str, key: str) -> T:
+    if name not in choices:
+        raise SetupError(f"{key} {name!r} is unknown; choose one of {', '.join(choices)}")
+    return choices[name]

@@ -23,6 +23,7 @@ BOOKKEEPING = {
     "reason",
     "core_seconds",
     "gradient_calls",
+    *("level", "host", "versions", "guesses", "recorded", "folder"),
     "id",
     "index",
     "no",
@@ -52,7 +53,7 @@ def read_outcomes(source: str | Path, sites: Sequence[str], known: Sequence[str]
         raise SetupError(f"{source} has no column of results; add one named {' or '.join(known)}")
     words = zip(*(sheet.text(name) for name in ["status", *known]), strict=True)
     names = zip(*(sheet.text(site) for site in sites), strict=True)
-    rows = []
+    rows, costs = [], sheet.numbers("core_seconds")
     for index, (each, said, reason) in enumerate(zip(names, words, sheet.text("reason"), strict=True)):
         line = sheet.rows[index][0]
         values = {name: value for name, column in columns.items() if (value := column[index]) is not None}
@@ -61,7 +62,9 @@ def read_outcomes(source: str | Path, sites: Sequence[str], known: Sequence[str]
             raise SetupError(f"{source}, line {line}: status is {said[0]!r}; write ok, failed or barrierless")
         if status and values.keys() & set(known):
             raise SetupError(f"{source}, line {line}: a {status} row holds a number; empty it, or make the status ok")
-        outcome = Outcome(status, reason=reason) if status else Outcome("ok", values) if values else None
+        cost, outcome = costs[index] and max(costs[index] or 0, 0), None
+        if status or values:
+            outcome = Outcome(status or "ok", {} if status else values, reason * bool(status), core_seconds=cost)
         if outcome or any(each):
             rows.append(Row(line, each, outcome))
     return rows
@@ -74,7 +77,7 @@ class Table(Oracle):
 
     def __init__(self, path: str | Path) -> None:
         self.path = path
-        self._outcomes: dict[str, Outcome] = {}
+        self.outcomes: dict[str, Outcome] = {}
 
     def identity(self) -> dict[str, Any]:
         return {"kind": "table"}
@@ -104,14 +107,14 @@ class Table(Oracle):
                 len(strangers),
                 strangers[0],
             )
-        self._outcomes = {key: _merged(outcomes, wanted) for key, outcomes in repeats.items()}
+        self.outcomes = {key: _merged(outcomes, wanted) for key, outcomes in repeats.items()}
         self.properties = list(dict.fromkeys(name for row in rows if row.outcome for name in row.outcome.properties))
         for name in set(wanted) - set(self.properties):
             raise SetupError(f"{self.path} has no numbers for {name!r}; it has {', '.join(self.properties) or 'none'}")
         return list(complexes.values())
 
     def __call__(self, task: Task) -> Outcome:
-        return self._outcomes.get(task.candidate.complex.key, Outcome("failed", reason="it is not in the table"))
+        return self.outcomes.get(task.candidate.complex.key, Outcome("failed", reason="it is not in the table"))
 
 
 def _merged(outcomes: Sequence[Outcome], wanted: Sequence[str]) -> Outcome:
@@ -119,6 +122,7 @@ def _merged(outcomes: Sequence[Outcome], wanted: Sequence[str]) -> Outcome:
     for outcome in outcomes:
         for name, value in outcome.properties.items():
             values[name].append(value)
-    if values.keys() & set(wanted):
-        return Outcome("ok", {name: fmean(each) for name, each in values.items()})
+    if values.keys() & set(wanted or values):
+        means = {name: fmean(each) for name, each in values.items()}
+        return Outcome("ok", means, core_seconds=outcomes[0].core_seconds)
     return outcomes[0] if outcomes[0].status != "ok" else Outcome("failed", reason="the table has no value for it")

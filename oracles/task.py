@@ -9,10 +9,18 @@ from typing import TYPE_CHECKING, Any, Literal
 from oracles.errors import CalculationError
 
 if TYPE_CHECKING:
+    from ase import Atoms
+
     from oracles.molecules.complex import Complex
     from oracles.molecules.ligand import Ligand
 
 Status = Literal["ok", "failed", "barrierless", "stopped"]
+
+JOURNAL = "gradients.jsonl"  # in a task's folder: a line for each step that a later attempt need not repeat
+
+
+def gradient_calls(folder: Path) -> int:
+    return (folder / JOURNAL).read_bytes().count(b"\n") if (folder / JOURNAL).exists() else 0
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,7 @@ class Outcome:
     reason: str = ""
     gradient_calls: int | None = None
     estimates: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # mean and sd, if `stopped`
+    core_seconds: float | None = None  # what a look-up is to be charged, as if it had been computed
 
     def __post_init__(self) -> None:
         if self.status != "ok" and self.properties:
@@ -105,6 +114,13 @@ class Oracle:
     def estimate(self, complex_: "Complex") -> Estimate | None:
         """Rough needs of one evaluation."""
         return None
+
+    def starts(self, complex_: "Complex", hints: Mapping[str, float]) -> "dict[str, Atoms]":
+        """Start geometries for someone else's calculation, each under what it is a guess of."""
+        from oracles.molecules.assembly import assemble
+        from oracles.molecules.xyz import as_atoms
+
+        return {"complex": as_atoms(complex_, complex_.species, assemble(complex_))}
 
     def __call__(self, task: Task) -> Outcome:
         """Raise `CalculationError`, or return a failed outcome, when the chemistry fails."""

@@ -12,7 +12,7 @@ from oracles import H2Activation, Task
 from oracles.engines import Species
 from oracles.engines.xtb import Xtb
 from oracles.h2_activation.adduct import Adduct
-from oracles.h2_activation.structures import read_structure
+from oracles.molecules.xyz import read_structure
 from oracles.searches.internals import Distances
 
 CANDIDATE = space().find(["PH3", "Cl", "PH3", "CO"])

@@ -10,7 +10,7 @@ from oracles.task import Hint
 
 
 def keys(each):
-    return [pick.key for pick in each.store.evaluations()]
+    return [pick.key for pick in each.store.everything()]
 
 
 def test_it_seeds_then_learns_and_finds_the_best(tmp_path):
@@ -51,7 +51,7 @@ def test_other_goals_run_to_the_budget(tmp_path, objective):
     each = campaign(tmp_path, oracle=Instant(lambda c: {"y": made_up(c), "z": len(c["B"])}), objective=objective)
     each.run()
     assert each.results().status.tolist() == ["ok"] * 12
-    assert "farthest point" not in {pick.method for pick in each.store.evaluations()[6:]}
+    assert "farthest point" not in {pick.method for pick in each.store.everything()[6:]}
 
 
 @pytest.mark.parametrize("function", [lambda c: 1.0, lambda c: 1 / 0, lambda c: float("nan")])
@@ -65,7 +65,7 @@ def test_a_failed_fit_falls_back_on_farthest_points(tmp_path):
     def broken(*data):
         raise RuntimeError("singular")
 
-    campaign(tmp_path, surrogate=broken).run()
+    campaign(tmp_path, model={"surrogate": broken}).run()
     assert query(tmp_path, "SELECT method, note FROM rounds")[-1] == (
         "farthest point",
         "the model failed: singular",
@@ -167,5 +167,5 @@ def test_a_stopped_job_trains_the_model_and_evaluate_goes_on_with_it(tmp_path):
     each.run()
     assert each.results().y.isna().tolist() == [False] * 5 + [True]
     assert each.predict().y_mean.max() > 50
-    again = each.evaluate(*each.store.evaluations()[-1].ligands.values())
+    again = each.evaluate(*each.store.everything()[-1].ligands.values())
     assert (again.status, again.try_, again.gradient_calls, again.estimates) == ("ok", 1, 5, {})

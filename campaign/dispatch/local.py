@@ -5,26 +5,30 @@ import subprocess
 import sys
 import time
 
-import cloudpickle
-
+from campaign.dispatch import Backend
 from campaign.dispatch.job import Job
 from campaign.dispatch.locks import acquire
-from oracles.task import Oracle, Task
 
 THREAD_COUNTS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"]
 
+_children: list[subprocess.Popen] = []
 
-def start(job: Job, oracle: Oracle, task: Task, cores: int, seconds: float) -> subprocess.Popen:
-    job.file("task").parent.mkdir(parents=True, exist_ok=True)
-    for leftover in job.file("task").parent.glob(f"{job.attempt}.*"):
-        leftover.unlink()
-    job.file("task").write_bytes(cloudpickle.dumps((oracle, task)))
-    environment = os.environ | dict.fromkeys(THREAD_COUNTS, str(cores))
-    environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
-    arguments = [job.folder, job.attempt, cores, time.time(), seconds]
+
+class Local(Backend):
+    def start(self, job: Job) -> None:
+        _children[:] = [each for each in [*_children, spawn(job)] if each and each.poll() is None]
+
+
+def spawn(job: Job) -> subprocess.Popen | None:
+    """None if it has a worker already, or is not to have one."""
+    if job.claim() is not None or not (order := job.order) or not (lock := acquire(job.file("lock"), patience=10)):
+        return None
+    environment = os.environ | dict.fromkeys(THREAD_COUNTS, str(order.cores))
+    environment["PYTHONPATH"] = os.pathsep.join(order.path)
+    if order.devices:
+        environment["CUDA_VISIBLE_DEVICES"] = ",".join(order.devices)
+    arguments = [job.folder, job.attempt, time.time()]
     # The worker inherits the lock, so at no moment is it alive without holding it.
-    lock = acquire(job.file("lock"), patience=60)
-    assert lock
     with lock, job.log.open("a") as log:
         return subprocess.Popen(
             [sys.executable, "-P", "-u", "-m", "campaign.dispatch.worker", *map(str, arguments)],
@@ -35,3 +39,9 @@ def start(job: Job, oracle: Oracle, task: Task, cores: int, seconds: float) -> s
             pass_fds=[lock.fileno()],
             start_new_session=True,
         )
+
+
+def see_through(job: Job) -> None:
+    """What a scheduler runs. The worker is a process apart, out of reach of its signal handlers and thread counts."""
+    if worker := spawn(job):
+        worker.wait()

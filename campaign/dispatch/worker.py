@@ -14,7 +14,7 @@ from pathlib import Path
 
 from campaign.dispatch.job import HEARTBEAT, Ending, Job
 from oracles.errors import CalculationError
-from oracles.task import Oracle, Outcome, Task
+from oracles.task import Oracle, Outcome, Task, gradient_calls
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +35,11 @@ def outcome_of(oracle: Oracle, task: Task) -> Outcome:
         return Outcome("failed", reason=f"{type(error).__name__}: {error}")
 
 
-def work(job: Job, cores: int, began: float, seconds: float) -> None:
-    host, ended = socket.gethostname(), threading.Lock()
-    job.write("claim", {"pid": os.getpid(), "host": host, "began": began, "cores": cores, "seconds": seconds})
+def work(job: Job, began: float) -> None:
+    host, ended, order = socket.gethostname(), threading.Lock(), job.order
+    claim = {"pid": os.getpid(), "host": host, "began": began, "calls": gradient_calls(job.folder)}
+    if not order or not job.stake(claim):
+        return
 
     def end(state: str, reason: str, outcome: Outcome | None = None) -> None:
         versions = {
@@ -47,21 +49,24 @@ def work(job: Job, cores: int, began: float, seconds: float) -> None:
         }
         with ended:
             try:
-                job.finish(Ending(state, reason, (time.time() - began) * cores, host, outcome, versions))
+                job.finish(Ending(state, reason, (time.time() - began) * order.cores, host, outcome, versions))
                 job.file("task").unlink()
             finally:
                 os.killpg(os.getpid(), signal.SIGKILL)  # with any program that the oracle left running
 
     def watch() -> None:
-        while (left := began + seconds - MARGIN - time.time()) > 0:
+        while (left := min(began + order.seconds, order.deadline) - MARGIN - time.time()) > 0:
             time.sleep(min(left, HEARTBEAT))
             try:
                 os.utime(job.file("claim"))
             except FileNotFoundError:
                 end("cancelled", "its folder was deleted")
-            if job.file("cancel").exists():
+            except OSError as error:  # a network file system may come back
+                log.warning("no heartbeat: %s", error)
+                continue
+            if job.file("cancel").exists() or job.file("over").exists():
                 end("cancelled", "")
-        end("out of time", "its share of the budget ran out")
+        end("out of time", order.when_out)
 
     threading.Thread(target=watch, daemon=True).start()
     try:
@@ -77,5 +82,4 @@ if __name__ == "__main__":
     faulthandler.enable()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("oracles").setLevel(logging.INFO)
-    folder, attempt, cores, began, seconds = sys.argv[1:]
-    work(Job(Path(folder), int(attempt)), int(cores), float(began), float(seconds))
+    work(Job(Path(sys.argv[1]), int(sys.argv[2])), float(sys.argv[3]))

@@ -1,7 +1,7 @@
 """What the models know of a ligand before anything is computed."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from ase.data import covalent_radii
@@ -13,7 +13,7 @@ from oracles.molecules.ligand import Ligand
 
 
 def donor_descriptors(ligand: Ligand) -> list[float]:
-    """The donor's group, radius, neighbours, multiple bonds and lone pairs; the ligand's charge and size."""
+    """The donor's group, radius, neighbours, multiple bonds and lone pairs; the ligand's charge, size and volume."""
     donor = ligand.molecule.GetAtomWithIdx(ligand.donor)
     electrons = Chem.GetPeriodicTable().GetNOuterElecs(donor.GetAtomicNum())
     return [
@@ -24,6 +24,7 @@ def donor_descriptors(ligand: Ligand) -> list[float]:
         (electrons - donor.GetFormalCharge() - donor.GetTotalValence()) / 2,  # a second one makes a pi donor
         ligand.charge,
         np.log1p(ligand.molecule.GetNumHeavyAtoms()),
+        (covalent_radii[list(ligand.numbers)] ** 3).sum(),  # properties such as polarisability add up as this does
     ]
 
 
@@ -31,6 +32,7 @@ class SiteFeatures:
     """Look-up tables over ligands, for rows of ligand indices.
 
     `members` lists the ligands that each site can hold, and `symmetries` the permutations that change nothing.
+    `own` is (ligands, descriptors) of the user's, NaN where unknown.
     """
 
     def __init__(
@@ -39,20 +41,33 @@ class SiteFeatures:
         sites: Sequence[str],
         members: Sequence[NDArray],
         symmetries: Sequence[Sequence[int]],
+        own: NDArray,
     ) -> None:
         self.symmetries = symmetries
         self.set_of = [list(dict.fromkeys(sites)).index(site) for site in sites]
-        raw = np.array([donor_descriptors(ligand) for ligand in ligands])
-        spreads = [raw[members[self.set_of.index(each)]].std(0) for each in sorted(set(self.set_of))]
-        self.descriptors = np.array([raw / np.where(spread > 1e-9, spread, 1) for spread in spreads])
+        raw = np.ma.masked_invalid(np.hstack([[*map(donor_descriptors, ligands)], own]))
+        sets = [raw[members[self.set_of.index(each)]] for each in sorted(set(self.set_of))]
+        # (sets, ligands, descriptors), standardised within each set; an unknown value is the set's mean.
+        self.descriptors = np.array(
+            [((raw - each.mean(0)) / np.where(each.std(0) > 1e-9, each.std(0), 1)).filled(0) for each in sets]
+        )
         morgan = rdFingerprintGenerator.GetMorganGenerator(radius=2)
-        prints = [morgan.GetSparseCountFingerprint(ligand.molecule) for ligand in ligands]
-        self._similarities = cache(lambda index: np.array(DataStructs.BulkTanimotoSimilarity(prints[index], prints)))
+        self._prints = prints = [morgan.GetSparseCountFingerprint(ligand.molecule) for ligand in ligands]
+        self._similarities = lru_cache(max(50_000_000 // len(prints), 1))(
+            lambda index: np.array(DataStructs.BulkTanimotoSimilarity(prints[index], prints))
+        )
 
     def tanimoto(self, these: NDArray, those: NDArray) -> NDArray:
         if len(these) > len(those):
             return self.tanimoto(those, these).T
-        return np.array([self._similarities(int(index))[those] for index in these])
+        return np.array([self._similarities(index)[those] for index in these.tolist()])
+
+    def paired_tanimoto(self, these: NDArray, those: NDArray) -> NDArray:
+        if (these == those).all():
+            return np.ones(len(these))
+        pairs, inverse = np.unique(these.astype(int) * len(self._prints) + those, return_inverse=True)
+        prints = ([self._prints[at] for at in divmod(pair, len(self._prints))] for pair in pairs.tolist())
+        return np.array([DataStructs.TanimotoSimilarity(*each) for each in prints])[inverse]
 
     def distances(self, rows: NDArray, row: NDArray) -> NDArray:
         """Squared, between each of `rows` and the nearest rotation of `row`. Every site weighs about the same."""

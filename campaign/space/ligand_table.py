@@ -1,5 +1,6 @@
 """Reading the ligand table."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from oracles.errors import SetupError
@@ -28,3 +29,10 @@ def read_ligands(path: str | Path) -> dict[str, list[Ligand]]:
             raise SetupError(f"{path}, line {line}: {error}") from None
         sets.setdefault(group, []).append(ligand)
     return sets
+
+
+def read_descriptors(path: str | Path, columns: Sequence[str]) -> dict[str, dict[str, float]]:
+    """For each of these columns, the number of every ligand that has one."""
+    sheet = read_sheet(path, ["name", "set", "smiles", *columns])
+    cells = {column: zip(sheet.text("name"), sheet.numbers(column), strict=True) for column in columns}
+    return {column: {name: value for name, value in each if value is not None} for column, each in cells.items()}

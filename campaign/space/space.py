@@ -2,8 +2,10 @@
 
 import difflib
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,9 @@ from oracles.molecules.geometry import Geometry
 from oracles.molecules.ligand import Ligand
 from oracles.task import Candidate
 
-MAX_ARRANGEMENTS = 20_000_000
+LISTED = 200_000  # arrangements; a larger space is sampled and searched
+MAX_LISTED = 30_000_000  # when every candidate is asked for
+BASE = np.uint64(0x9E3779B97F4A7C15)  # codes wrap round; with a large odd base, two meet about once in 2**64
 
 LigandSets = Mapping[str, Sequence[Ligand] | Mapping[str, str]]
 
@@ -27,6 +31,7 @@ class Space:
     """Complexes that a rotation maps onto each other count once.
 
     `ligands` is the path of a table, or for each set its `Ligand`s or a mapping from name to SMILES.
+    Each entry of `exclude` names a ligand per site, for one complex, or fewer, for all complexes that have them all.
     """
 
     def __init__(
@@ -38,6 +43,7 @@ class Space:
         sites: Sequence[str],
         charges: Sequence[int] | None = None,
         multiplicity: int = 1,
+        exclude: Sequence[Sequence[str] | str] = (),
     ) -> None:
         self.metal, self.oxidation_state = metal.strip().capitalize(), oxidation_state
         self.geometry = Geometry("-".join(geometry.lower().replace("_", " ").split()))
@@ -50,6 +56,7 @@ class Space:
             raise SetupError(f"metal {metal!r} is no element; write its symbol, such as Ir")
         if len(sites) != len(self.geometry):
             raise SetupError(f"sites names {len(sites)} sets, but {geometry} has {len(self.geometry)} sites")
+        self.table = ligands if isinstance(ligands, str | Path) else None
         sets = read_ligands(ligands) if isinstance(ligands, str | Path) else ligands
         listed = {site: _members(sets, site, self.sites) for site in self.sites}
         self.named: dict[str, Ligand] = {}
@@ -62,6 +69,12 @@ class Space:
         self._index = {ligand: index for index, ligand in enumerate(self.ligands)}
         self._ranks = [{each: rank for rank, each in enumerate(dict.fromkeys(listed[site]))} for site in self.sites]
         self.members = [np.array(sorted(self._index[each] for each in ranks)) for ranks in self._ranks]
+        self._rank_of = np.array([[ranks.get(each, -1) for each in self.ligands] for ranks in self._ranks])
+        self._charge_of = np.array([each.charge for each in self.ligands], np.int16)
+        possible = sorted(self._count_by_charge(self.symmetries[0]))
+        if charges is not None and not set(charges) & set(possible):
+            raise SetupError(f"no complex has a charge in {list(charges)}; they have {possible}")
+        self.exclude, self._excluded = exclude, [self._exclusion(names) for names in exclude]
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -78,36 +91,74 @@ class Space:
         return [turn for turn in self.geometry.rotations if tuple(self.sites[at] for at in turn) == self.sites]
 
     @cached_property
+    def arrangements(self) -> int:
+        """Ways to fill the sites, before turned, wrongly charged and excluded ones are taken out."""
+        return math.prod(map(len, self.members))
+
+    @cached_property
     def rows(self) -> NDArray:
-        """(complexes, sites) indices into `ligands`."""
-        arrangements = math.prod(map(len, self.members))
-        if arrangements > MAX_ARRANGEMENTS or len(self.ligands) ** len(self.sites) >= 2**63:
-            raise SetupError(
-                f"the ligand sets give {arrangements:,} arrangements; the limit is {MAX_ARRANGEMENTS:,}. Trim a set"
-            )
+        """(complexes, sites) indices into `ligands`, in the order of their codes."""
+        if self.arrangements > MAX_LISTED:
+            raise SetupError(f"{self.arrangements:,} arrangements are too many to list; the limit is {MAX_LISTED:,}")
         grids = np.meshgrid(*(each.astype(np.int32) for each in self.members), indexing="ij", copy=False)
-        rows = np.stack(grids, -1).reshape(-1, len(self.sites))
-        if self.charges is not None:
-            totals = self.oxidation_state + np.array([each.charge for each in self.ligands], np.int16)[rows].sum(1)
-            if not np.isin(totals, self.charges).any():
-                raise SetupError(f"no complex has a charge in {self.charges}; they have {np.unique(totals).tolist()}")
-            rows = rows[np.isin(totals, self.charges)]
-        return rows[np.unique(self.codes(rows), return_index=True)[1]]
+        return self.distinct(np.stack(grids, -1).reshape(-1, len(self.sites)))
+
+    @cached_property
+    def size(self) -> int:
+        """Of a large space by Burnside's lemma, which ignores `exclude` and ligands that are in two sets."""
+        if self.arrangements <= LISTED:
+            return len(self.rows)
+        counts = [self._count_by_charge(turn) for turn in self.symmetries]
+        allowed = (count for each in counts for charge, count in each.items() if charge in (self.charges or each))
+        return sum(allowed) // len(counts)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return self.size
 
     def identity(self) -> dict[str, Any]:
         keys = ["metal", "oxidation_state", "multiplicity", "sites"]
         return {key: getattr(self, key) for key in keys} | {"geometry": self.geometry.name}
 
     def codes(self, rows: NDArray) -> NDArray:
-        """One integer for each complex, however it is turned. `rows` is sorted by it."""
-        codes = np.full(len(rows), np.iinfo(np.int64).max)
+        """One integer for each complex, however it is turned."""
+        codes, columns = np.full(len(rows), np.iinfo(np.uint64).max), rows.T.astype(np.uint64)
         for turn in self.geometry.rotations:
-            turned = np.ravel_multi_index([rows[:, at] for at in turn], [len(self.ligands)] * len(turn))
+            turned = np.zeros_like(codes)
+            for at in turn:
+                turned *= BASE
+                turned += columns[at]
             np.minimum(codes, turned, out=codes)
         return codes
+
+    def allows(self, rows: NDArray) -> NDArray:
+        """Whether each is a candidate. Indices past `ligands` stand for withdrawn ones."""
+        fits = np.array([[np.isin(column, each) for each in self.members] for column in rows.T])
+        fitting = np.any([fits[turn, range(len(turn))].all(0) for turn in self.geometry.rotations], 0)
+        return fitting & self._admits(rows * fitting[:, None])
+
+    def distinct(self, rows: NDArray) -> NDArray:
+        """The candidates among arrangements, once each, in the order of their codes."""
+        rows = rows[self._admits(rows)]
+        return rows[np.unique(self.codes(rows), return_index=True)[1]]
+
+    def sample(self, count: int, random: np.random.Generator) -> NDArray:
+        """Up to `count` candidates, by chance."""
+        rows = np.empty((0, len(self.sites)), int)
+        for draws in (count, 10 * count, 100 * count, 1000 * count):
+            if len(rows) < count / 2:
+                rows = self.distinct(np.transpose([random.choice(each, draws) for each in self.members]))
+        return random.permutation(rows)[:count]
+
+    def neighbours(self, row: NDArray) -> NDArray:
+        """The candidates with one ligand changed, or two on sites of one set swapped or changed to the same."""
+        moves = [[site] for site in range(len(row))]
+        moves += [[*pair] for pair in combinations(range(len(row)), 2) if self.sites[pair[0]] == self.sites[pair[1]]]
+        found = []
+        for sites in moves:
+            changed = np.tile(row, (len(self.members[sites[0]]) + 1, 1))
+            changed[1:, sites], changed[0, sites] = self.members[sites[0]][:, None], row[sites[::-1]]
+            found.append(changed)
+        return self.distinct(np.vstack(found))
 
     def row_of(self, complex_: Complex) -> list[int]:
         return [self._index[ligand] for ligand in complex_.ligands]
@@ -116,21 +167,29 @@ class Space:
         complex_ = Complex(self.metal, self.oxidation_state, self.geometry, tuple(ligands), self.multiplicity)
         return Candidate(self.columns, complex_)
 
+    def turned(self, rows: NDArray) -> NDArray:
+        """So that the ligands listed first in their sets come first."""
+        best, lowest = rows.copy(), np.full(rows.shape, len(self.ligands))
+        for turn in self.geometry.rotations:
+            ranks = self._rank_of[range(len(turn)), rows[:, turn]]
+            first = (ranks != lowest).argmax(1)[:, None]
+            better = (ranks >= 0).all(1) & np.take_along_axis(ranks < lowest, first, 1)[:, 0]
+            best[better], lowest[better] = rows[better][:, turn], ranks[better]
+        return best
+
     def at(self, row: Sequence[int]) -> Candidate:
-        """Turned so that the ligands listed first in their sets come first."""
-        fitting = self._fitting([self.ligands[index] for index in row])
-        return self.candidate(min(fitting, key=lambda turned: [*map(dict.__getitem__, self._ranks, turned)]))
+        return self.candidate([self.ligands[index] for index in self.turned(np.array([row]))[0]])
 
     def find(self, names: Sequence[str]) -> Candidate:
         """From a ligand name per site, in any rotation. One that fits the sites as it stands is kept so."""
         if len(names) != len(self.sites):
             raise SetupError(f"give {len(self.sites)} ligands, one for each of {', '.join(self.columns)}")
-        fitting = self._fitting([self._ligand(name) for name in names])
+        fitting = self._fitting([self.ligand(name) for name in names])
         if not fitting:
             site, name = next(
                 (site, name)
                 for site, name, ranks in zip(self.columns, names, self._ranks, strict=True)
-                if self._ligand(name) not in ranks
+                if self.ligand(name) not in ranks
             )
             raise SetupError(f"{name} is not in the set of site {site}; the order is {', '.join(self.columns)}")
         candidate = self.candidate(fitting[0])
@@ -138,11 +197,43 @@ class Space:
             raise SetupError(f"{candidate.complex} has charge {candidate.complex.charge}, not one of {self.charges}")
         return candidate
 
+    def _admits(self, rows: NDArray) -> NDArray:
+        admitted = np.ones(len(rows), bool)
+        if self.charges is not None:
+            admitted = np.isin(self.oxidation_state + self._charge_of[rows].sum(1), self.charges)
+        if whole := [each for each in self._excluded if len(each) == len(self.sites)]:
+            admitted &= ~np.isin(self.codes(rows), self.codes(np.array(whole)))
+        for part in (Counter(each) for each in self._excluded if len(each) < len(self.sites)):
+            admitted &= np.any([(rows == ligand).sum(1) < count for ligand, count in part.items()], 0)
+        return admitted
+
+    def _count_by_charge(self, turn: Sequence[int]) -> Counter[int]:
+        """The arrangements that a rotation leaves as they are: those with one ligand on each of its cycles."""
+        counts, left = Counter({self.oxidation_state: 1}), set(turn)
+        while left:
+            site, length = min(left), 0
+            while site in left:
+                left.remove(site)
+                site, length = turn[site], length + 1
+            before, counts = counts, Counter()
+            for charge, ligands in Counter(self._charge_of[self.members[site]].tolist()).items():
+                counts.update({total + length * charge: count * ligands for total, count in before.items()})
+        return counts
+
+    def _exclusion(self, names: Sequence[str] | str) -> list[int]:
+        names = [names] if isinstance(names, str) else names
+        try:
+            if not 0 < len(names) < len(self.sites):
+                return self.row_of(self.find(names).complex)
+            return [self._index[self.ligand(name)] for name in names]
+        except SetupError as error:
+            raise SetupError(f"exclude {list(names)}: {error}") from None
+
     def _fitting(self, ligands: Sequence[Ligand]) -> list[list[Ligand]]:
         turned = ([ligands[at] for at in turn] for turn in self.geometry.rotations)
         return [each for each in turned if all(map(dict.__contains__, self._ranks, each))]
 
-    def _ligand(self, name: str) -> Ligand:
+    def ligand(self, name: str) -> Ligand:
         if name in self.named:
             return self.named[name]
         alike = self._folded.get(name.strip().casefold(), set())

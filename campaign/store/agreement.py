@@ -18,7 +18,7 @@ def agree(store: Store, fixed: Mapping[str, Any], free: Mapping[str, Any], ligan
         stored, named = store.settings(), store.ligands()
         changed = {key: value for key, value in wanted.items() if stored.get(key, ...) != value}
         redefined = {name: smiles for name, smiles in ligands.items() if named.get(name) != smiles}
-        picks = store.evaluations() if changed or redefined else []
+        picks = store.everything() if changed or redefined else []
         used = {name for pick in picks for name in pick.ligands.values()}
         clashes = [
             f"{key} was {stored[key]!r}, and is now {changed[key]!r}"

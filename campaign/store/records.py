@@ -1,9 +1,13 @@
 """What is read from the store."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-Owner = Literal["loop", "request", "user"]  # picked by the loop, named in `evaluate`, or asked for or told
+# Picked by the loop, named in `evaluate`, asked for or told, or put off because the space or the budget has shrunk.
+Owner = Literal["loop", "request", "user", "shelf"]
+
+RETRACTED, SET_ASIDE = "retracted", "set aside"  # how the reasons begin
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,16 @@ class Evaluation:
     @property
     def label(self) -> str:
         return " ".join(self.ligands.values())
+
+    @property
+    def slug(self) -> str:
+        """For a file's name."""
+        return re.sub(r"[^A-Za-z0-9]+", "-", self.label)[:80].strip("-")
+
+    @property
+    def blameless(self) -> bool:
+        """Whether it stands as failed through no fault of the chemistry."""
+        return self.status == "failed" and (self.reason or "").startswith((RETRACTED, SET_ASIDE))
 
     def __str__(self) -> str:
         numbers = ", ".join(f"{name} {value:.4g}" for name, value in list(self.properties.items())[:6])

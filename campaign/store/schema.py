@@ -72,9 +72,33 @@ LEFT JOIN results ON results.pick = picks.id
 LEFT JOIN attempts ON attempts.id = results.attempt
 """
 
+SECOND = """
+CREATE TABLE outlooks (  -- the chance that anything left beats the best, whenever a model has picked
+    id INTEGER PRIMARY KEY, made TEXT NOT NULL, results INTEGER NOT NULL, chance REAL NOT NULL
+);
+CREATE TABLE retractions (
+    id INTEGER PRIMARY KEY,
+    pick INTEGER NOT NULL REFERENCES picks (id),
+    retracted TEXT NOT NULL,
+    status TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    properties TEXT NOT NULL  -- JSON
+);
+CREATE INDEX running_attempts ON attempts (state) WHERE state = 'running'
+"""
+
 
 @migrations()
 def create_tables(db: Database) -> None:
-    for statement in FIRST.split(";\n"):
+    _apply(db, FIRST, 1)
+
+
+@migrations()
+def add_outlooks_and_retractions(db: Database) -> None:
+    _apply(db, SECOND, 2)
+
+
+def _apply(db: Database, script: str, version: int) -> None:
+    for statement in script.split(";\n"):
         db.execute(statement)
-    db.execute("PRAGMA user_version = 1")
+    db.execute(f"PRAGMA user_version = {version}")

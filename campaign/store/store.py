@@ -3,7 +3,8 @@
 import json
 import socket
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from campaign.budget import Spend
-from campaign.store.records import Attempt, Evaluation, Owner
+from campaign.store.records import RETRACTED, Attempt, Evaluation, Owner
 from oracles.errors import SetupError
 from oracles.task import Outcome
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from sqlite_utils import Database
 
 FILE = "campaign.db"
-VERSION = 1  # of the schema; the last migration puts it in `PRAGMA user_version`
+VERSION = 2  # of the schema; the last migration puts it in `PRAGMA user_version`
 
 
 def now() -> str:
@@ -31,6 +32,9 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder, path = folder, folder / FILE
+        self._known: dict[int, Evaluation] = {}
+        self._known_at: int | None = None
+        self._stale: set[int] = set()  # picks that this connection has written to since
         try:
             self._connection = sqlite3.connect(path, timeout=120, isolation_level=None)
             self._connection.execute("PRAGMA synchronous = FULL")
@@ -65,6 +69,7 @@ class Store:
             yield
             self._connection.commit()
         except BaseException:
+            self._known_at = None
             self._connection.rollback()
             raise
 
@@ -83,8 +88,18 @@ class Store:
     def name_ligand(self, name: str, smiles: str) -> None:
         self.db.execute("INSERT OR REPLACE INTO ligands VALUES (?, ?, ?)", [name, smiles, now()])
 
-    def evaluations(self, where: str = "1", *values: Any) -> list[Evaluation]:
-        """In the order picked."""
+    def everything(self) -> list[Evaluation]:
+        """In the order picked. Only what has changed is read again."""
+        with self.transaction("DEFERRED"):
+            if self._known_at != (version := self.version()):
+                self._known, self._known_at = {each.id: each for each in self.evaluations("1")}, version
+            elif self._stale:
+                changed = self.evaluations("id IN (SELECT value FROM json_each(?))", json.dumps([*self._stale]))
+                self._known.update((each.id, each) for each in changed)
+        self._stale.clear()
+        return list(self._known.values())
+
+    def evaluations(self, where: str, *values: Any) -> list[Evaluation]:
         with self.transaction("DEFERRED"):
             columns = "id, round, method, ligands, key, owner, try, status, reason, core_seconds, gradient_calls"
             query = f"SELECT {columns}, guesses, folder FROM evaluations WHERE {where} ORDER BY id"
@@ -101,7 +116,32 @@ class Store:
         return list(found.values())
 
     def pending(self) -> list[Evaluation]:
-        return self.evaluations("status IS NULL")
+        return self.evaluations("id IN (SELECT id FROM picks EXCEPT SELECT pick FROM results) AND owner != 'shelf'")
+
+    def counts(self) -> Counter[str]:
+        """Of results by status."""
+        return Counter(dict(self._connection.execute("SELECT status, count(*) FROM results GROUP BY 1").fetchall()))
+
+    def numbers(self, names: Sequence[str]) -> dict[int, dict[str, float]]:
+        """These properties, by pick."""
+        found: dict[int, dict[str, float]] = {}
+        query = "SELECT * FROM measurements WHERE property IN (SELECT value FROM json_each(?)) ORDER BY pick"
+        for pick, name, value in self._connection.execute(query, [json.dumps(names)]):
+            found.setdefault(pick, {})[name] = value
+        return found
+
+    def provenance(self) -> dict[int, tuple[str | None, str | None, str]]:
+        """The host, versions and time of each result."""
+        query = "SELECT results.pick, host, versions, recorded FROM results LEFT JOIN attempts ON attempt = id"
+        return {row[0]: row[1:] for row in self._connection.execute(query)}
+
+    def outlooks(self) -> list[tuple[int, float]]:
+        """How many results there were, and the chance of a better one."""
+        return self._connection.execute("SELECT results, chance FROM outlooks ORDER BY id").fetchall()
+
+    def retractions(self, pick: int) -> list[Outcome]:
+        rows = self._connection.execute("SELECT status, properties, reason FROM retractions WHERE pick = ?", [pick])
+        return [Outcome(status, json.loads(properties), reason) for status, properties, reason in rows]
 
     def find(self, key: str) -> Evaluation | None:
         return next(iter(self.evaluations("key = ?", key)), None)
@@ -125,7 +165,7 @@ class Store:
     def spend(self) -> Spend:
         return Spend(
             *self._connection.execute(
-                """SELECT (SELECT count(*) FROM picks), total(core_seconds),
+                """SELECT (SELECT count(*) FROM picks WHERE owner != 'shelf'), total(core_seconds),
                     total(reserved_core_seconds) FILTER (WHERE state = 'running'), (SELECT total(seconds) FROM runs),
                     coalesce(avg(core_seconds) FILTER (WHERE state = 'ok'), 0)
                 FROM attempts"""
@@ -144,12 +184,17 @@ class Store:
 
     def add_pick(self, round_: int, ligands: Mapping[str, str], key: str, owner: Owner) -> int:
         names = json.dumps(dict(ligands), ensure_ascii=False)
-        return self._insert("picks", round=round_, ligands=names, key=key, owner=owner, **{"try": 1})
+        self._stale.add(pick := self._insert("picks", round=round_, ligands=names, key=key, owner=owner, **{"try": 1}))
+        return pick
+
+    def add_outlook(self, chance: float) -> None:
+        self._insert("outlooks", made=now(), results=self.counts().total(), chance=chance)
 
     def add_prediction(self, pick: int, name: str, mean: float, sd: float) -> None:
         self._insert("predictions", pick=pick, property=name, mean=mean, sd=sd)
 
     def hand_to(self, pick: int, owner: Owner) -> None:
+        self._stale.add(pick)
         self.db.execute("UPDATE picks SET owner = ? WHERE id = ?", [owner, pick])
 
     def begin_attempt(
@@ -176,11 +221,12 @@ class Store:
         host: str,
         versions: Any,
     ) -> None:
-        self.db.execute(
+        (pick,) = self.db.execute(
             """UPDATE attempts SET state = ?, reason = ?, core_seconds = ?, gradient_calls = ?, host = ?, versions = ?,
-            ended = ? WHERE id = ?""",
+            ended = ? WHERE id = ? RETURNING pick""",
             [state, reason, core_seconds, calls, host, json.dumps(versions), now(), attempt],
-        )
+        ).fetchall()[0]
+        self._stale.add(pick)
 
     def add_result(self, pick: int, outcome: Outcome, attempt: int | None) -> bool:
         """False, and nothing is written, if the pick has a result already."""
@@ -194,12 +240,14 @@ class Store:
             attempt=attempt,
             recorded=now(),
         )
+        self.db.execute("UPDATE picks SET owner = 'user' WHERE id = ? AND owner = 'shelf'", [pick])
         self.add_measurements(pick, outcome.properties)
         for name, (mean, sd) in outcome.estimates.items():
             self._insert("estimates", pick=pick, property=name, mean=mean, sd=sd)
         return True
 
     def add_measurements(self, pick: int, properties: Mapping[str, float]) -> None:
+        self._stale.add(pick)
         for name, value in properties.items():
             self._insert("measurements", pick=pick, property=name, value=value)
 
@@ -208,10 +256,30 @@ class Store:
 
         Its attempts keep what happened.
         """
+        self._stale.add(pick)
         query = "DELETE FROM results WHERE pick = ? AND status != 'ok' RETURNING status != 'stopped'"
         for (anew,) in self.db.execute(query, [pick]).fetchall():
             self.db.execute("DELETE FROM estimates WHERE pick = ?", [pick])
             self.db.execute("UPDATE picks SET try = try + ? WHERE id = ?", [anew, pick])
+
+    def retract(self, pick: Evaluation, why: str) -> None:
+        """Its result is kept among the retractions, and it stands as failed."""
+        was = {"status": pick.status, "reason": pick.reason, "properties": json.dumps(pick.properties)}
+        self._insert("retractions", pick=pick.id, retracted=now(), **was)
+        self._replace(pick.id, Outcome("failed", reason=f"{RETRACTED}: {why}" if why else RETRACTED))
+
+    def restore(self, pick: int) -> None:
+        """Undoes the last retraction."""
+        self._replace(pick, self.retractions(pick)[-1])
+        self.db.execute("DELETE FROM retractions WHERE id = (SELECT max(id) FROM retractions WHERE pick = ?)", [pick])
+
+    def _replace(self, pick: int, outcome: Outcome) -> None:
+        for table in ("measurements", "estimates"):
+            self.db.execute(f"DELETE FROM {table} WHERE pick = ?", [pick])
+        self.db.execute(
+            "UPDATE results SET status = ?, reason = ? WHERE pick = ?", [outcome.status, outcome.reason, pick]
+        )
+        self.add_measurements(pick, outcome.properties)
 
     def _insert(self, table: str, **values: Any) -> int:
         # Not Table.insert, which reads the schema anew for every row.

@@ -1,24 +1,82 @@
-"""Models of one property over the space."""
+"""Models of one property over the space. Rows are (complexes, sites) ligand indices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
 from typing import Protocol
 
+import numpy as np
 from numpy.typing import NDArray
 
-from campaign.features.ligands import SiteFeatures
+from acquisition.belief import Prediction
+from campaign.features import Features
+from oracles.errors import one_of
+
+CHUNK = 4000
+
+Trends = Callable[[NDArray], NDArray]  # rows to (complexes, trends) numbers that the property may follow
+
+
+def no_trends(rows: NDArray) -> NDArray:
+    return np.empty((len(rows), 0))
+
+
+@dataclass(frozen=True)
+class Data:
+    rows: NDArray
+    values: NDArray
+    variances: NDArray  # each value's own, beyond the noise
+    trends: Trends = no_trends
+
+    @property
+    def scale(self) -> float:
+        return float(self.values.std()) if np.ptp(self.values) > 1e-12 * abs(self.values).max() else 1.0
+
+    @property
+    def standardised(self) -> NDArray:
+        return (self.values - self.values.mean()) / self.scale
+
+    def shuffled(self) -> "Data":
+        """In an order that does not depend on the one that the results came in."""
+        order = np.lexsort(self.rows.T)[np.random.default_rng(0).permutation(len(self.rows))]
+        return Data(self.rows[order], self.values[order], self.variances[order], self.trends)
 
 
 class Model(Protocol):
-    """A fitted surrogate. Rows are (complexes, sites) ligand indices; values are in the property's units."""
-
-    noise: float  # the variance of a result about the model
-
-    def predict(self, rows: NDArray) -> tuple[NDArray, NDArray]:
-        """Mean and variance, without the noise."""
+    def predict(self, rows: NDArray) -> Prediction:
+        """In the property's units."""
         ...
 
-    def covariance(self, rows: NDArray, others: NDArray) -> NDArray: ...
+
+Surrogate = Callable[[Features, Data], Model]
+
+# Imported on use, since most of them load torch or scikit-learn. Beside each, the features that it takes by default.
+SURROGATES = {
+    "gp": ("vector_gp:VectorGp", ()),  # without features it is the site GP
+    "network": ("network:network", ("fa5",)),
+    "boosting": ("ensembles:boosting", ("one-hot", "interpretable")),
+    "linear": ("ensembles:linear", ("one-hot",)),
+}
 
 
-# Features, rows, their values, and each value's own variance beyond the noise.
-Surrogate = Callable[[SiteFeatures, NDArray, NDArray, NDArray], Model]
+def surrogate_for(choice: str | Surrogate, features: Sequence[str]) -> tuple[Surrogate, Sequence[str]]:
+    """With the features that it will use."""
+    if not isinstance(choice, str):
+        return choice, features
+    home, usual = one_of(SURROGATES, choice, "[model] surrogate")
+    module, _, member = (home if features or usual else "site_gp:SiteGp").partition(":")
+    return lambda *data: getattr(import_module(f"{__name__}.{module}"), member)(*data), features or usual
+
+
+def in_chunks(model: Model, rows: NDArray) -> Prediction:
+    """In bounded memory, however many rows there are."""
+    if len(rows) <= CHUNK:
+        return model.predict(rows)
+    parts = map(model.predict, np.array_split(rows, -(-len(rows) // CHUNK)))
+    mean, variance, noise = np.hstack([[each.mean, each.variance, each.noise] for each in parts])
+
+    def covariance(these: NDArray, those: NDArray) -> NDArray:
+        both = np.arange(len(these) + len(those))
+        return model.predict(rows[np.r_[these, those]]).covariance(*np.split(both, [len(these)]))
+
+    return Prediction(mean, variance, noise, covariance)

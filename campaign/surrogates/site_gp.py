@@ -1,115 +1,133 @@
-"""The default surrogate: an exact Gaussian process with the site kernel."""
+"""The default surrogate: a Gaussian process with the site kernel, and noise that depends on the ligands."""
 
 import math
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-import gpytorch
 import numpy as np
-import torch
-from botorch.models import SingleTaskGP
-from botorch.optim.fit import fit_gpytorch_mll_scipy
-from gpytorch.constraints import GreaterThan
-from gpytorch.likelihoods import FixedNoiseGaussianLikelihood
-from gpytorch.priors import LogNormalPrior
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
+from scipy.linalg import cholesky, lapack, solve_triangular
+from scipy.optimize import minimize
 
-from campaign.features.ligands import SiteFeatures
-from campaign.surrogates.site_kernel import SiteKernel
+from acquisition.belief import Prediction
+from campaign.features import Features
+from campaign.surrogates import Data
+from campaign.surrogates.site_kernel import Priors, SiteKernel, Values
 
-TUNED_ON = 600  # results, past which hyperparameters are fitted on a sample
-TRAINED_ON = 5000  # results, past which the two tails and a sample of the rest are kept
-NOISE = 0.02  # the prior's centre, as a share of the results' variance
-CHUNK = 250_000  # kernel entries at a time, which stay in the cache
-
-_POOLS = ThreadpoolController()
-
-
-@contextmanager
-def _reproducible() -> Iterator[None]:
-    """One thread, since sums depend on the count and workers have the other cores; no stochastic solvers."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with (
-            _POOLS.limit(limits=1),
-            gpytorch.settings.max_cholesky_size(10**9),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            yield
-    finally:
-        torch.set_num_threads(threads)
+EXACT_UP_TO = 2000  # results; past it the GP is sparse, on this many of them
+TUNING_WORK = 64e6  # kernel terms that one step of tuning may take; past it, a sample of the results is used
+NOISE, LEAST_NOISE = 0.02, 1e-4  # as shares of the results' variance; the first is the prior's centre
+CHUNK = 1000  # results at a time
 
 
 class SiteGp:
-    """The same results give the same model, in whatever order they come."""
+    def __init__(self, features: Features, data: Data) -> None:
+        self._kernel, self._data = SiteKernel(features.sites), data
+        trends = data.trends(data.rows)
+        self._trend_centre, self._trend_scale = trends.mean(0), np.where(np.ptp(trends, axis=0), trends.std(0), 1)
+        self._ligands = len(features.ligands)
+        targets, extra = data.standardised, data.variances / data.scale**2
+        few = slice(min(EXACT_UP_TO, int(math.sqrt(2 * TUNING_WORK / self._kernel.work))))
+        self._values = self._tune(data.rows[few], targets[few], extra[few])
 
-    @_reproducible()
-    def __init__(self, features: SiteFeatures, rows: NDArray, values: NDArray, variances: NDArray) -> None:
-        order = np.lexsort(rows.T)
-        order = order[np.random.default_rng(0).permutation(len(order))]
-        self._centre, self._scale = (
-            values[order].mean(),
-            values[order].std() if np.ptp(values) > 1e-12 else 1.0,
+        noise = self._noise(self._values, data.rows) + extra
+        if len(targets) <= EXACT_UP_TO:
+            self._basis = data.rows
+            self._precision = _inverse(self._prior(data.rows, data.rows) + np.diag(noise))
+            self._weights = self._precision @ targets
+        else:
+            self._go_sparse(data.rows, targets, noise)
+
+    def predict(self, rows: NDArray) -> Prediction:
+        cross, scale = self._prior(rows, self._basis), self._data.scale
+        solved = cross @ self._precision
+
+        def covariance(these: NDArray, those: NDArray) -> NDArray:
+            return (self._prior(rows[these], rows[those]) - (solved @ cross[those].T)[these]) * scale**2
+
+        return Prediction(
+            cross @ self._weights * scale + self._data.values.mean(),
+            np.maximum(self._own(rows) - np.einsum("ij,ij->i", solved, cross), 0) * scale**2,
+            self._noise(self._values, rows) * scale**2,
+            covariance,
         )
-        inputs = torch.as_tensor(rows, dtype=torch.float64)
-        targets = torch.as_tensor((values - self._centre) / self._scale)
-        extra = torch.as_tensor(variances / self._scale**2 + 1e-6)
-        self._kernel, few = SiteKernel(features), order[:TUNED_ON]
-        noise = self._tune(inputs[few], targets[few], extra[few])
-        self.noise = noise * self._scale**2
 
-        tails = np.isin(order, np.argsort(-abs(targets.numpy()))[: TRAINED_ON // 2])
-        kept = order[np.argsort(~tails, kind="stable")[:TRAINED_ON]] if len(order) > TRAINED_ON else order
-        self._inputs = inputs[kept]
-        gram = torch.cat([*self._against_inputs(rows[kept])])
-        self._factor = torch.linalg.cholesky(gram + torch.diag(extra[kept] + noise))
-        self._weights = torch.cholesky_solve(targets[kept, None], self._factor)[:, 0]
+    def _trends(self, rows: NDArray) -> NDArray:
+        return (self._data.trends(rows) - self._trend_centre) / self._trend_scale
 
-    @_reproducible()
-    @torch.no_grad()
-    def predict(self, rows: NDArray) -> tuple[NDArray, NDArray]:
-        means, explained = [], []
-        for cross in self._against_inputs(rows):
-            means.append(cross @ self._weights)
-            explained.append(torch.linalg.solve_triangular(self._factor, cross.T, upper=False).square().sum(0))
-        inputs = torch.as_tensor(rows)
-        variance = (self._kernel.forward(inputs, inputs, diag=True) - torch.cat(explained)).clamp(min=0)
-        return torch.cat(means).numpy() * self._scale + self._centre, variance.numpy() * self._scale**2
+    def _prior(self, these: NDArray, those: NDArray) -> NDArray:
+        prior = self._kernel.between(self._values, these, those)
+        prior *= np.exp(self._values["scale"])
+        if self._trend_centre.size:
+            prior += self._trends(these) * np.exp(self._values["trends"]) @ self._trends(those).T
+        return prior
 
-    @_reproducible()
-    @torch.no_grad()
-    def covariance(self, rows: NDArray, others: NDArray) -> NDArray:
-        solved = torch.cholesky_solve(torch.cat([*self._against_inputs(others)]).T, self._factor)
-        explained = torch.cat([cross @ solved for cross in self._against_inputs(rows)])
-        prior = self._kernel.forward(torch.as_tensor(rows), torch.as_tensor(others))
-        return (prior - explained).numpy() * self._scale**2
-
-    def _against_inputs(self, rows: NDArray) -> Iterator[torch.Tensor]:
-        for part in torch.as_tensor(rows).split(max(CHUNK // len(self._inputs), 200)):
-            with torch.no_grad():
-                cross = self._kernel.forward(part, self._inputs)
-            yield cross
-
-    def _tune(self, inputs: torch.Tensor, targets: torch.Tensor, extra: torch.Tensor) -> float:
-        """Fits the kernel in place, always from its prior's centre. Returns the noise."""
-        likelihood = FixedNoiseGaussianLikelihood(
-            extra,
-            learn_additional_noise=True,
-            noise_prior=LogNormalPrior(math.log(NOISE) + 1, 1.0),
-            noise_constraint=GreaterThan(1e-4),
-        ).double()
-        likelihood.second_noise = NOISE
-        model = SingleTaskGP(
-            inputs,
-            targets[:, None],
-            likelihood=likelihood,
-            covar_module=self._kernel,
-            mean_module=gpytorch.means.ZeroMean(),
-            outcome_transform=None,
+    def _own(self, rows: NDArray) -> NDArray:
+        values = self._values
+        return self._kernel.diagonal(values, rows) * np.exp(values["scale"]) + (
+            self._trends(rows) ** 2 @ np.exp(values["trends"])
         )
-        marginal = gpytorch.mlls.ExactMarginalLogLikelihood(likelihood, model).train()
-        fit_gpytorch_mll_scipy(marginal, options={"maxiter": 60, "ftol": 1e-5})
-        return float(likelihood.second_noise.detach())
+
+    def _noise(self, values: Values, rows: NDArray) -> NDArray:
+        """A factor for each ligand: floppy ones, and ones that change the mechanism, scatter more."""
+        return np.exp(values["scale"] + values["noise"] + values["ligand noise"][rows].sum(1)) + LEAST_NOISE
+
+    def _tune(self, rows: NDArray, targets: NDArray, extra: NDArray) -> Values:
+        """The most probable hyperparameters, searched from their prior's centre."""
+        gram, trends = self._kernel.on(rows), self._trends(rows)
+        priors: Priors = self._kernel.priors | {
+            "noise": (np.log([NOISE]), 1.0),
+            "ligand noise": (np.zeros(self._ligands), 0.5),
+            "trends": (np.zeros(trends.shape[1]), 1.0),
+            "scale": (np.zeros(1), 2.0 * bool(trends.size)),  # a good trend leaves little to the rest
+        }
+        cuts = np.cumsum([centre.size for centre, _ in priors.values()])
+
+        def unpacked(scores: NDArray) -> Values:
+            parts = zip(priors.items(), np.split(scores, cuts), strict=False)
+            return {name: centre + sd * part.reshape(centre.shape) for (name, (centre, sd)), part in parts}
+
+        def loss(scores: NDArray) -> tuple[float, NDArray]:
+            values = unpacked(scores)
+            (sites, pulled), noise, scale = gram(values), self._noise(values, rows), np.exp(values["scale"])
+            weighted = trends * np.exp(values["trends"] / 2)
+            whole = scale * sites + weighted @ weighted.T
+            whole[np.diag_indices_from(whole)] += noise + extra
+            factor = cholesky(whole, lower=True, overwrite_a=True, check_finite=False)
+            whitened = solve_triangular(factor, targets, lower=True, check_finite=False)
+            weights = solve_triangular(factor, whitened, lower=True, trans="T", check_finite=False)
+            # In the lower triangle, where an entry off the diagonal stands for two.
+            by = lapack.dpotri(factor, lower=True)[0] - np.tril(np.outer(weights, weights))
+            by[np.diag_indices_from(by)] /= 2
+            of_noise = by.diagonal() * (noise - LEAST_NOISE)
+            gradient = {name: scale * each for name, each in pulled(by).items()} | {
+                "noise": of_noise.sum(),
+                "ligand noise": np.bincount(rows.ravel(), of_noise.repeat(rows.shape[1]), self._ligands),
+                "trends": (weighted * (by @ weighted)).sum(0),
+            }
+            gradient["scale"] = gradient["order weights"].sum() + of_noise.sum()
+            slopes = np.concatenate([sd * np.ravel(gradient[name]) for name, (_, sd) in priors.items()])
+            return (whitened @ whitened + scores @ scores) / 2 + np.log(factor.diagonal()).sum(), slopes + scores
+
+        options = {"maxiter": 30, "maxfun": 40, "ftol": 1e-4}
+        return unpacked(minimize(loss, np.zeros(cuts[-1]), jac=True, method="L-BFGS-B", options=options).x)
+
+    def _go_sparse(self, rows: NDArray, targets: NDArray, noise: NDArray) -> None:
+        """FITC, on the two tails of the results, where searches go on, and a sample of the rest."""
+        tails = abs(targets) >= np.sort(abs(targets))[-EXACT_UP_TO // 2]
+        self._basis = rows[np.argsort(~tails, kind="stable")[:EXACT_UP_TO]]
+        identity = np.eye(EXACT_UP_TO)
+        root = cholesky(self._prior(self._basis, self._basis) + LEAST_NOISE / 10 * identity, lower=True)
+        whiten, seen, pull = lapack.dtrtri(root, lower=True)[0], identity.copy(), np.zeros(EXACT_UP_TO)
+        for start in range(0, len(rows), CHUNK):
+            part = slice(start, start + CHUNK)
+            cross = self._prior(rows[part], self._basis) @ whiten.T
+            sd = np.sqrt(noise[part] + np.maximum(self._own(rows[part]) - (cross**2).sum(1), 0))
+            cross /= sd[:, None]
+            seen += cross.T @ cross
+            pull += targets[part] / sd @ cross
+        unseen = _inverse(seen)
+        self._weights, self._precision = unseen @ pull @ whiten, whiten.T @ (identity - unseen) @ whiten
+
+
+def _inverse(matrix: NDArray) -> NDArray:
+    lower = lapack.dpotri(cholesky(matrix, lower=True), lower=True)[0]
+    return lower + np.tril(lower, -1).T

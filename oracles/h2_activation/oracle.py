@@ -1,12 +1,13 @@
 """The H2-activation oracle: its settings, and the numbers that it makes of the searches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, Literal
 
 import numpy as np
+from ase import Atoms
 from ase.data import atomic_masses, atomic_numbers
 
 from oracles.engines import Engine, Species
@@ -17,15 +18,15 @@ from oracles.engines.xtb import Xtb
 from oracles.errors import CalculationError, SetupError
 from oracles.h2_activation.adduct import Adduct
 from oracles.h2_activation.protocol import Hydrogen, Protocol, relaxed_hydrogen
-from oracles.h2_activation.structures import write_structure
 from oracles.h2_activation.thermochemistry import thermal_free_energy
 from oracles.molecules.assembly import check_buildable
 from oracles.molecules.complex import Complex
 from oracles.molecules.ligand import Ligand
+from oracles.molecules.xyz import as_atoms, write_structure
 from oracles.searches.journal import Journal
 from oracles.searches.lessons import load_lessons, save_lesson
 from oracles.searches.search import IMAGINARY, Search, Stationary, WrongPointError, reaction_mode
-from oracles.task import Estimate, Hint, Oracle, Outcome, Task
+from oracles.task import JOURNAL, Estimate, Hint, Oracle, Outcome, Task
 from oracles.units import ANGSTROM, KCAL, WAVENUMBERS, Array
 
 EXTRAS = {
@@ -90,8 +91,13 @@ class H2Activation(Oracle):
         size = self._functions([*complex_.species.numbers, 1, 1]) / 264
         return Estimate(110 * size**2.2 + 5, 500 + 330 * size**2.2) if size else None
 
+    def starts(self, complex_: Complex, hints: Mapping[str, float]) -> dict[str, Atoms]:
+        adduct = Adduct.of(complex_.canonical())[0]
+        top = as_atoms(adduct.complex, adduct.species, adduct.start(hints["d_hh"] * ANGSTROM), d_hh=hints["d_hh"])
+        return {"reactant": super().starts(adduct.complex, hints)["complex"], "ts": top}
+
     def __call__(self, task: Task) -> Outcome:
-        journal, complex_ = Journal(task.folder / "gradients.jsonl"), task.candidate.complex
+        journal, complex_ = Journal(task.folder / JOURNAL), task.candidate.complex
         try:
             if len(complex_.species.numbers) > MAX_ATOMS:
                 raise CalculationError(f"the complex is over the limit of {MAX_ATOMS} atoms")

@@ -9,7 +9,7 @@ from oracles.engines import Species
 from oracles.engines.dft import Dft
 from oracles.engines.level import Level
 from oracles.h2_activation.protocol import relaxed_hydrogen
-from oracles.h2_activation.structures import read_structure
+from oracles.molecules.xyz import read_structure
 from oracles.task import Oracle, Outcome, Task
 from oracles.units import ANGSTROM, KCAL
 

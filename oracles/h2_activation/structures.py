@@ -1,32 +1,13 @@
-"""The extended xyz files that a job leaves, and start structures made from other jobs' ones."""
+"""Start structures made from other jobs' ones."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import ase.io
 import numpy as np
 
-from oracles.engines import Species
 from oracles.h2_activation.adduct import Adduct
-from oracles.molecules.complex import Complex
+from oracles.molecules.xyz import read_structure
 from oracles.units import ANGSTROM, Array
-
-
-def write_structure(path: Path, complex_: Complex, species: Species, positions: Array, **info: Any) -> None:
-    info |= {"charge": species.charge, "multiplicity": species.multiplicity}
-    info |= {"ligands": " ".join(ligand.smiles for ligand in complex_.ligands)}
-    atoms = ase.Atoms(numbers=species.numbers, positions=positions / ANGSTROM, info=info)
-    atoms.set_array("site", np.zeros(len(atoms), int))
-    for site, own in enumerate(complex_.atoms_of, 1):
-        atoms.arrays["site"][own] = site
-    if "natural_charges" in info:
-        atoms.set_array("natural_charge", atoms.info.pop("natural_charges"))
-    ase.io.write(path, atoms)
-
-
-def read_structure(path: Path) -> ase.Atoms:
-    return ase.io.read(path, index=0, do_not_split_by_at_sign=True)  # type: ignore[return-value]
 
 
 def grafted(adduct: Adduct, positions: Array, relatives: Sequence[Path]) -> Array:

@@ -21,9 +21,14 @@ class Ligand:
         object.__setattr__(self, "smiles", _canonical(self.name, self.smiles))
 
     @cached_property
+    def skeleton(self) -> Chem.Mol:
+        """As its SMILES has it. Shared: copy it before changing it."""
+        return _parse(self.smiles)
+
+    @cached_property
     def molecule(self) -> Chem.Mol:
-        """With all its hydrogens. Shared: copy it before changing it."""
-        return Chem.AddHs(_parse(self.smiles))
+        """With all its hydrogens, and shared too."""
+        return Chem.AddHs(self.skeleton)
 
     @cached_property
     def donor(self) -> int:

@@ -1,0 +1,23 @@
+"""Whether going on is likely to pay."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr
+
+from acquisition.belief import Belief
+
+JOINT, DRAWS = 200, 300
+
+
+def chance_of_better(belief: Belief, usable: NDArray, stands_for: NDArray, random: np.random.Generator) -> float:
+    """That any candidate's result would beat the best one measured.
+
+    `usable` is each one's chance of succeeding within the limits, and `stands_for` how many candidates it represents.
+    The likeliest are drawn jointly; the rest count as independent, which errs towards going on.
+    """
+    best, loss = belief.goal.loss(belief.measured).min(), belief.goal.loss
+    alone = usable * ndtr((best - loss(belief.mean)) / belief.prediction.result_sd) * (1 - 1e-12)
+    few = np.argsort(-alone * (stands_for > 0), kind="stable")[: min(JOINT, np.count_nonzero(stands_for))]
+    given = usable[few] * ndtr((best - loss(belief.draw(few, DRAWS, random))) / np.sqrt(belief.noise[few]))
+    rest = np.maximum(stands_for - np.isin(np.arange(len(alone)), few), 0)
+    return float(1 - (1 - given).prod(1).mean() * np.exp(rest @ np.log1p(-alone)))

@@ -1,0 +1,1 @@
+"""From the results so far to models, predictions and the next picks."""

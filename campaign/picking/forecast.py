@@ -1,0 +1,94 @@
+"""The models of all that the objective names, and the search of a space by them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from acquisition.batch import Rule
+from acquisition.belief import Belief, Prediction, log_chance_within
+from acquisition.goal import eligible
+from campaign.picking.knowledge import Knowledge, Picks
+from campaign.picking.pool import CLIMBERS, Pool
+from campaign.settings import Objective
+from campaign.surrogates import Model, in_chunks
+
+Predictions = Mapping[str, Prediction]
+
+
+@dataclass
+class Forecast:
+    knowledge: Knowledge
+    objective: Objective
+    picks: Picks
+    models: Mapping[str, Model]
+
+    @classmethod
+    def of(cls, knowledge: Knowledge, objective: Objective, picks: Picks, focused: bool = False) -> "Forecast | None":
+        """None while a property has too few results."""
+        focus = {goal.name: goal for goal in objective.goals if focused and objective.single and not objective.limits}
+        models = {name: each for name in objective.names if (each := knowledge.model(name, picks, focus.get(name)))}
+        return cls(knowledge, objective, picks, models) if len(models) == len(objective.names) else None
+
+    def predict(self, rows: NDArray) -> dict[str, Prediction]:
+        predictions = {name: in_chunks(model, rows) for name, model in self.models.items()}
+        if not all(np.isfinite([each.mean, each.result_sd]).all() for each in predictions.values()):
+            raise ValueError("its predictions are not finite")
+        return predictions
+
+    def beliefs(self, predictions: Predictions) -> list[Belief]:
+        return [
+            Belief(goal, predictions[goal.name], np.array([each.properties[goal.name] for each in self._eligible]))
+            for goal in self.objective.goals
+        ]
+
+    def log_within_limits(self, predictions: Predictions) -> NDArray:
+        total = np.zeros(len(predictions[self.objective.names[0]].mean))
+        for limit in self.objective.limits:
+            own = predictions[limit.name]
+            total += log_chance_within(own.mean, own.result_sd, limit.low, limit.high)
+        return total
+
+    def search(
+        self,
+        pool: Pool,
+        rule: Rule,
+        log_weights: Callable[[NDArray], NDArray],
+        taken: NDArray,
+        random: np.random.Generator,
+        count: int,
+    ) -> NDArray:
+        """The most promising candidates, by a rule that needs no covariances."""
+
+        def numbers(rows: NDArray) -> NDArray:
+            predictions = self.predict(rows)
+            parts = [part for each in predictions.values() for part in (each.mean, each.variance, each.noise)]
+            return np.array([*parts, self.log_within_limits(predictions) + log_weights(rows)])
+
+        def score(known: NDArray) -> NDArray:
+            parts = zip(self.models, np.split(known[:-1], len(self.models)), strict=True)
+            said = {name: Prediction(mean, variance, noise, _unknown) for name, (mean, variance, noise) in parts}
+            return rule(self.beliefs(said), random) + known[-1]
+
+        # Fingerprints are made complex by complex, and a GP's variance costs the square of its results.
+        step = 2000 if self.knowledge.features.names else int(2e7 / np.clip(len(self.picks), 500, 2000))
+        return pool.search(numbers, score, self.knowledge.rows_of(self._leaders), taken, random, step, count)
+
+    @cached_property
+    def _eligible(self) -> Picks:
+        return [self.picks[at] for at in eligible(self.objective.demands, [each.properties for each in self.picks])]
+
+    @property
+    def _leaders(self) -> Picks:
+        """The best results in each goal, in turn."""
+        orders = [
+            sorted(self._eligible, key=lambda each: goal.loss(each.properties[goal.name]))[:CLIMBERS]
+            for goal in self.objective.goals
+        ]
+        return [each for rank in zip(*orders, strict=True) for each in rank]
+
+
+def _unknown(these: NDArray, those: NDArray) -> NDArray:
+    raise ValueError("a search has no covariances")

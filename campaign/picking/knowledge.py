@@ -1,0 +1,139 @@
+"""The models that a campaign's results give: of each property, of success and of cost."""
+
+import logging
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from acquisition.goal import Goal
+from campaign import settings
+from campaign.features import Features, parse
+from campaign.picking.evidence import own_descriptors, read_evidence
+from campaign.space.space import Space
+from campaign.store.records import Evaluation
+from campaign.surrogates import Data, Model, Surrogate, Trends, in_chunks, no_trends, surrogate_for
+from oracles.errors import SetupError
+from oracles.molecules.ligand import Ligand
+from oracles.task import Candidate, Hint
+
+log = logging.getLogger(__name__)
+
+FEWEST_RESULTS = 2  # that a model is fitted to
+BLUR = 0.12  # a result's extra sd in the model that picks, as a share of how far it falls short of the best
+COST_EXPONENT = 2.2  # of the number of atoms, until costs have been measured
+SIDE_RESULTS = 1000  # the latest, for the models of success and cost
+
+Picks = Sequence[Evaluation]
+
+
+class Knowledge:
+    """Rows index `ligands`: the space's, then those that only old results and other evidence hold."""
+
+    def __init__(self, space: Space, model: settings.Model, stored: Mapping[str, str]) -> None:
+        self.space, self.settings = space, model
+        for name in model.features:
+            parse(name)
+        self._surrogate, names = surrogate_for(model.surrogate, model.features)
+        self._evidence = [read_evidence(path, space) for path in model.evidence]
+        self._smiles = {**stored, **{name: ligand.smiles for name, ligand in space.named.items()}}
+        others = {*self._smiles.values(), *(it for source in self._evidence for own, _ in source for it in own)}
+        others -= {ligand.smiles for ligand in space.ligands}
+        self.ligands = [*space.ligands, *(Ligand(smiles, smiles) for smiles in sorted(others))]
+        self._index = {ligand.smiles: index for index, ligand in enumerate(self.ligands)}
+        self.features = Features(
+            space, self.ligands, own_descriptors(space, model.descriptors, len(self.ligands)), names
+        )
+        self._fitted: dict[Hashable, tuple[bytes, Model]] = {}
+
+    def rows_of(self, picks: Picks) -> NDArray:
+        try:
+            flat = [self._index[self._smiles[name]] for each in picks for name in each.ligands.values()]
+        except KeyError:
+            raise SetupError("another command has added ligands to this campaign; run this one again") from None
+        return np.array(flat, int).reshape(-1, len(self.space.sites))
+
+    def candidate_of(self, pick: Evaluation) -> Candidate:
+        named = zip(pick.ligands.values(), self.rows_of([pick])[0], strict=True)
+        return self.space.candidate([Ligand(name, self.ligands[at].smiles) for name, at in named])
+
+    def model(self, name: str, picks: Picks, focus: Goal | None = None) -> Model | None:
+        """None while there are too few results. With a `focus`, it fits results the less, the poorer they are."""
+        data = [(each, each.properties[name], 0.0) for each in picks if name in each.properties]
+        if len(data) < FEWEST_RESULTS:
+            return None
+        measured = np.array([value for _, value, _ in data])
+        data += [(each, it[0], it[1] ** 2) for each in picks if (it := each.estimates.get(name))]
+        if name == "barrier":  # no barrier at all counts as about the lowest seen
+            low = min(measured.min(), 0.0), measured.var() / 4
+            data += [(each, *low) for each in picks if each.status == "barrierless"]
+        values, variances = np.array([each[1:] for each in data]).T
+        if focus:
+            losses = focus.loss(values)
+            variances = variances + (BLUR * np.maximum(losses - np.quantile(losses, 0.1), 0)) ** 2
+        rows = self.rows_of([each[0] for each in data])
+        return self._fit((name, focus), self._surrogate, Data(rows, values, variances, self._trends(name)))
+
+    def guesses(self, hints: Mapping[str, Hint], wanted: Picks, picks: Picks) -> list[dict[str, float]]:
+        """For each of `wanted` a bounded prediction, or else the default, of what helps the oracle start."""
+        guesses = [{name: hint.default for name, hint in hints.items()} for _ in wanted]
+        for name, hint in hints.items() if wanted else ():
+            known = [each for each in picks if name in each.properties]
+            step = 1 << max(len(known).bit_length() - 5, 0)  # a refit for every 5% more results is enough
+            try:
+                if model := self.model(name, known[: len(known) // step * step]):
+                    means = np.nan_to_num(in_chunks(model, self.rows_of(wanted)).mean, nan=hint.default)
+                    for guess, mean in zip(guesses, means.clip(hint.low, hint.high).tolist(), strict=True):
+                        guess[name] = mean
+            except (RuntimeError, ValueError) as error:
+                log.warning("the model of %s failed, so the default is used: %s", name, error)
+        return guesses
+
+    def success(self, picks: Picks) -> Callable[[NDArray], NDArray]:
+        """The chance that an evaluation does not fail. Faults of the machine say nothing about it."""
+        tried = [each for each in picks if each.status and not each.blameless][-SIDE_RESULTS:]
+        passed = np.array([each.status != "failed" for each in tried], float)
+        if passed.all() or not passed.any():
+            return lambda rows: np.ones(len(rows))
+        model = self._fit("success", self._plain, Data(self.rows_of(tried), passed, np.zeros(len(tried))))
+        return lambda rows: in_chunks(model, rows).mean.clip(0.02, 1)
+
+    def log_cost(self, picks: Picks) -> Callable[[NDArray], NDArray]:
+        """Of an evaluation, up to a constant."""
+
+        def by_size(rows: NDArray) -> NDArray:
+            return COST_EXPONENT * np.log(1 + self._atoms[rows].sum(1, keepdims=True))
+
+        paid = [each for each in picks if each.status == "ok" and each.core_seconds][-SIDE_RESULTS:]
+        if len(paid) < 2 * FEWEST_RESULTS:
+            return lambda rows: by_size(rows)[:, 0]
+        rows = self.rows_of(paid)
+        beyond = np.log1p([each.core_seconds for each in paid]) - by_size(rows)[:, 0]  # under a second is all alike
+        model = self._fit("cost", self._plain, Data(rows, beyond, np.zeros(len(rows)), by_size))
+        return lambda rows: by_size(rows)[:, 0] + in_chunks(model, rows).mean
+
+    @cached_property
+    def _atoms(self) -> NDArray:
+        return np.array([len(each.numbers) for each in self.ligands])
+
+    @property
+    def _plain(self) -> Surrogate:
+        return surrogate_for("gp", ())[0]
+
+    def _fit(self, purpose: Hashable, surrogate: Surrogate, data: Data) -> Model:
+        mark = b"".join(each.tobytes() for each in (data.rows, data.values, data.variances))
+        if self._fitted.get(purpose, [None])[0] != mark:
+            self._fitted[purpose] = mark, surrogate(self.features, data.shuffled())
+        return self._fitted[purpose][1]
+
+    def _trends(self, name: str) -> Trends:
+        """A model of each source's numbers of that name or, if it has none, of its first few properties."""
+        models = []
+        for at, source in enumerate(self._evidence):
+            names = list(dict.fromkeys(key for _, properties in source for key in properties))
+            for key in [name] if name in names else names[:3]:
+                rows = np.array([[self._index[it] for it in own] for own, properties in source if key in properties])
+                values = np.array([properties[key] for _, properties in source if key in properties])
+                models.append(self._fit((at, key), self._plain, Data(rows, values, np.zeros(len(rows)))))
+        return (lambda rows: np.transpose([in_chunks(each, rows).mean for each in models])) if models else no_trends

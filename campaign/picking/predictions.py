@@ -1,0 +1,58 @@
+"""The table of predictions."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from acquisition.rules import greedy
+from campaign.picking.forecast import Forecast
+from campaign.picking.knowledge import FEWEST_RESULTS, Picks
+from campaign.picking.strategy import Strategy
+from campaign.surrogates import in_chunks
+from oracles.errors import SetupError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_PREDICTED = 1_000_000  # rows
+
+
+def predictions(
+    strategy: Strategy, picks: Picks, others: Sequence[str], top: int | None, only_new: bool = False
+) -> "pd.DataFrame":
+    import pandas as pd
+
+    pool, knowledge = strategy.pool, strategy.knowledge
+    if min(top or pool.size, pool.size) > MAX_PREDICTED:
+        raise SetupError(f"{pool.size:,} candidates are too many to list; ask for the best with --top")
+    try:
+        if not (forecast := Forecast.of(knowledge, strategy.objective, picks)):
+            names = " and ".join(strategy.objective.names)
+            raise SetupError(f"predicting {names} needs {FEWEST_RESULTS} results; run the campaign, or tell it some")
+        models = {**forecast.models, **{name: each for name in others if (each := knowledge.model(name, picks))}}
+    except (RuntimeError, ValueError) as error:
+        raise SetupError(f"the model cannot be fitted to these results: {error}") from None
+    taken = knowledge.rows_of([each for each in picks if each.status and only_new])
+    rows = pool.rows if top is None else _best(strategy, forecast, taken, top)
+    table = pd.DataFrame(pool.names(rows), columns=list(pool.space.columns))
+    for name, model in models.items() if len(rows) else ():
+        own = in_chunks(model, rows)
+        table[f"{name}_mean"], table[f"{name}_sd"] = own.mean, own.result_sd
+    return table
+
+
+def _best(strategy: Strategy, forecast: Forecast, taken: NDArray, top: int) -> NDArray:
+    """Those expected within the limits first; then by the sum of their standardised losses."""
+    pool, random = strategy.pool, np.random.default_rng(0)
+    if pool.size <= max(5 * top, 100_000):
+        rows = pool.without(pool.rows, taken)
+    else:
+        rows = forecast.search(pool, greedy, lambda rows: np.zeros(len(rows)), taken, random, max(2 * top, 1000))
+    if not len(rows):
+        return rows
+    said = forecast.predict(rows)
+    losses = [goal.loss(said[goal.name].mean) for goal in forecast.objective.goals]
+    beyond = forecast.log_within_limits(said) < np.log(0.5) * max(len(forecast.objective.limits), 1)
+    return rows[np.lexsort([sum(each / (each.std() or 1) for each in losses), beyond])[:top]]
