@@ -12,6 +12,7 @@ from acquisition.goal import Goal
 OPTIMISM = 1.4  # standard deviations
 CONTENDERS = 1000
 LEADERS = 20
+POINTS = 2.0  # for each sd: about the slope of log expected improvement, two sd short of the best
 
 
 def _traded_off(loss: Callable[[Belief, np.random.Generator], NDArray]) -> Rule:
@@ -26,7 +27,7 @@ def _traded_off(loss: Callable[[Belief, np.random.Generator], NDArray]) -> Rule:
         weights = random.dirichlet(np.ones(len(beliefs))) / (losses.std(1) + 1e-12)
         total = (weights[:, None] * losses).max(0) + 0.05 * weights @ losses
         leaders = total <= np.sort(total)[:LEADERS][-1]
-        return -total / np.median(weights @ [np.sqrt(each.sd**2 + each.noise)[leaders] for each in beliefs])
+        return -POINTS * total / np.median(weights @ [np.sqrt(each.sd**2 + each.noise)[leaders] for each in beliefs])
 
     return rule
 

@@ -188,6 +188,24 @@ class Campaign:
         """Stops the running jobs, and with them the driver. Their picks go on from their last step in the next run."""
         return cancel(self.store)
 
+    def compare(
+        self,
+        models: Sequence[str] = (),
+        samplers: Sequence[str] = (),
+        rules: Sequence[str] = (),
+        seeds: int = 10,
+        evaluations: int | None = None,
+    ) -> "pd.DataFrame":
+        """Replays the table, or the results so far, changing one setting at a time. Writes `compare.html`."""
+        from campaign.compare import Replay, variants
+        from campaign.report.comparison import write_comparison
+
+        replay = Replay.of(self.strategy, self.store.everything())
+        limit = evaluations or min(self.budget.evaluations or 100, 200)
+        curves = replay.curves(variants(self.strategy, models, samplers, rules), seeds, limit)
+        write_comparison(self.folder / "compare.html", replay, curves)
+        return curves
+
     def refine(self, level: str, top: int = 5) -> "pd.DataFrame":
         """The best few barriers at another level, at their stored geometries. They get a database of their own."""
         from oracles.engines.level import Level

@@ -177,6 +177,23 @@ def cancel(folder: Folder) -> None:
     log.info("stopped %d jobs", jobs.cancel(_store(folder)))
 
 
+Options = list[str] | None
+
+
+@app.command()
+def compare(
+    folder: Folder,
+    model: Annotated[Options, typer.Option(help="Such as linear, or gp:fa5+morgan. Give it once for each.")] = None,
+    sampler: Annotated[Options, typer.Option(help="Such as cluster, or farthest-point:morgan.")] = None,
+    rule: Annotated[Options, typer.Option(help="Such as thompson.")] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="Replays of each strategy.")] = 10,
+    evaluations: Annotated[int | None, typer.Option(min=1, help="Of each replay; by default the budget.")] = None,
+) -> None:
+    """Replay known results with several strategies. Prints their curves as CSV, and plots them in compare.html."""
+    _print(_open(folder).compare(model or (), sampler or (), rule or (), seeds, evaluations))
+    log.info("wrote %s", folder / "compare.html")
+
+
 @app.command()
 def refine(
     folder: Folder,

@@ -13,7 +13,7 @@ from oracles.molecules.ligand import Ligand
 
 
 def donor_descriptors(ligand: Ligand) -> list[float]:
-    """The donor's group, radius, neighbours, multiple bonds and lone pairs; the ligand's charge, size and volume."""
+    """The donor's group, radius, neighbours, multiple bonds and lone pairs; the ligand's charge and size."""
     donor = ligand.molecule.GetAtomWithIdx(ligand.donor)
     electrons = Chem.GetPeriodicTable().GetNOuterElecs(donor.GetAtomicNum())
     return [
@@ -24,7 +24,6 @@ def donor_descriptors(ligand: Ligand) -> list[float]:
         (electrons - donor.GetFormalCharge() - donor.GetTotalValence()) / 2,  # a second one makes a pi donor
         ligand.charge,
         np.log1p(ligand.molecule.GetNumHeavyAtoms()),
-        (covalent_radii[list(ligand.numbers)] ** 3).sum(),  # properties such as polarisability add up as this does
     ]
 
 

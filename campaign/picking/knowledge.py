@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 FEWEST_RESULTS = 2  # that a model is fitted to
 BLUR = 0.12  # a result's extra sd in the model that picks, as a share of how far it falls short of the best
 COST_EXPONENT = 2.2  # of the number of atoms, until costs have been measured
+LUCK = 0.5  # the share of the variance of success that no model can explain
 SIDE_RESULTS = 1000  # the latest, for the models of success and cost
 
 Picks = Sequence[Evaluation]
@@ -46,6 +47,9 @@ class Knowledge:
             space, self.ligands, own_descriptors(space, model.descriptors, len(self.ligands)), names
         )
         self._fitted: dict[Hashable, tuple[bytes, Model]] = {}
+
+    def under(self, model: settings.Model) -> "Knowledge":
+        return Knowledge(self.space, model, self._smiles)
 
     def rows_of(self, picks: Picks) -> NDArray:
         try:
@@ -96,7 +100,9 @@ class Knowledge:
         passed = np.array([each.status != "failed" for each in tried], float)
         if passed.all() or not passed.any():
             return lambda rows: np.ones(len(rows))
-        model = self._fit("success", self._plain, Data(self.rows_of(tried), passed, np.zeros(len(tried))))
+        model = self._fit(
+            "success", self._plain, Data(self.rows_of(tried), passed, np.full(len(tried), LUCK * passed.var()))
+        )
         return lambda rows: in_chunks(model, rows).mean.clip(0.02, 1)
 
     def log_cost(self, picks: Picks) -> Callable[[NDArray], NDArray]:

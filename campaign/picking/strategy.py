@@ -100,7 +100,7 @@ class Strategy:
         cost = self.knowledge.log_cost(picks) if self._weighs_cost else zeros
 
         def log_weights(rows: NDArray) -> NDArray:
-            return FAILURE_WEIGHT * np.log(success(rows)) - COST_WEIGHT * cost(rows)
+            return np.log(success(rows)) - cost(rows)
 
         found = blind = self.pool.sample(max(WEIGHED, 2 * count), taken, random)
         if not self.objective.learn and len(blind) < self.pool.size - len(taken):
@@ -111,7 +111,8 @@ class Strategy:
         if not len(open_ := self._usable(found, picks)):
             return Choice(open_, self._method)
         # A failure also counts as explored, or its neighbours' uncertainty would draw picks for ever.
-        unmeasured = taken[[each.status in (None, "failed") for each in picks]][-REMEMBERED:]
+        explored = (None, "failed") if "failure" in self.loop.weigh else (None,)
+        unmeasured = taken[[each.status in explored for each in picks]][-REMEMBERED:]
         rows = np.vstack([open_, unmeasured])
         predictions = forecast.predict(rows)
         beliefs, within = forecast.beliefs(predictions), forecast.log_within_limits(predictions)
@@ -137,6 +138,3 @@ class Strategy:
                 unusable.append(index)
         usable = ~np.isin(rows, unusable).any(1)
         return rows[usable] if usable.any() else rows
-
-
-FAILURE_WEIGHT, COST_WEIGHT = 1.0, 1.0

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from oracles.task import Outcome
+
 # Picked by the loop, named in `evaluate`, asked for or told, or put off because the space or the budget has shrunk.
 Owner = Literal["loop", "request", "user", "shelf"]
 
@@ -29,6 +31,12 @@ class Evaluation:
     folder: str | None
     properties: dict[str, float] = field(default_factory=dict)
     estimates: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+    @classmethod
+    def imagined(cls, ligands: dict[str, str], outcome: Outcome) -> "Evaluation":
+        """One that is in no store."""
+        said = outcome.status, outcome.reason, outcome.core_seconds or 0.0
+        return cls(0, 0, "", ligands, "", "loop", 1, *said, None, {}, None, dict(outcome.properties))
 
     @property
     def label(self) -> str:

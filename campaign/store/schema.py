@@ -84,6 +84,9 @@ CREATE TABLE retractions (
     reason TEXT NOT NULL,
     properties TEXT NOT NULL  -- JSON
 );
+CREATE TABLE overheads (  -- computing that belongs to no pick, such as candidates' features
+    id INTEGER PRIMARY KEY, charged TEXT NOT NULL, core_seconds REAL NOT NULL
+);
 CREATE INDEX running_attempts ON attempts (state) WHERE state = 'running'
 """
 
@@ -94,7 +97,7 @@ def create_tables(db: Database) -> None:
 
 
 @migrations()
-def add_outlooks_and_retractions(db: Database) -> None:
+def add_outlooks_retractions_and_overheads(db: Database) -> None:
     _apply(db, SECOND, 2)
 
 

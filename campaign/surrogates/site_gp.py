@@ -82,7 +82,8 @@ class SiteGp:
         cuts = np.cumsum([centre.size for centre, _ in priors.values()])
 
         def unpacked(scores: NDArray) -> Values:
-            parts = zip(priors.items(), np.split(scores, cuts), strict=False)
+            # Clipped, or results that a trend fits exactly would draw the line search into overflow.
+            parts = zip(priors.items(), np.split(scores.clip(-8, 8), cuts), strict=False)
             return {name: centre + sd * part.reshape(centre.shape) for (name, (centre, sd)), part in parts}
 
         def loss(scores: NDArray) -> tuple[float, NDArray]:
