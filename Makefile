@@ -20,5 +20,5 @@ install: .venv/installed
 # torch is held at the release that the tests run on.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check torch==2.13.0 -e '.[test,lint]'
+	$(BIN)/pip install --quiet --disable-pip-version-check torch==2.13.0 -e '.[dask,test,lint]'
 	touch $@

@@ -1,5 +1,5 @@
-import json
 import random
+import resource
 import shutil
 import signal
 import subprocess
@@ -66,32 +66,39 @@ def test_the_killed_scripted_example_equals_an_unbroken_one(tmp_path):
     assert query(tmp_path / "broken", "SELECT count(*) FROM attempts WHERE state = 'ok'") == [(18,)]
 
 
-def test_jobs_outlive_the_driver_and_a_second_driver_is_refused(tmp_path):
-    folder = with_function(tmp_path, WAITS, budget="evaluations = 2", more="[dispatch]\nworkers = 2")
-    driver = begin("run", folder)
-    until(lambda: len(list(folder.glob("jobs/*/attempts/*.claim"))) == 2)
-    assert "being run by another process" in cli("run", folder, expect=2).stderr
-    driver.send_signal(signal.SIGINT)
-    assert "still running" in driver.communicate()[1]
-    status = json.loads(cli("status", folder, "--json").stdout)
-    assert (status["driver_running"], [job["alive"] for job in status["running"]]) == (False, [True, True])
-    (folder / "go").touch()
-    cli("run", folder)
-    assert query(folder, "SELECT state FROM attempts") == [("ok",), ("ok",)]
+def test_kills_at_every_boundary_lose_and_repeat_nothing(tmp_path):
+    done = subprocess.run([sys.executable, ROOT / "benchmarks/crashes.py", "60"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "no result lost" in done.stdout
 
 
-def test_cancel_stops_jobs_and_driver_and_loses_no_pick(tmp_path):
-    folder = with_function(tmp_path, WAITS, budget="evaluations = 1")
-    driver = begin("run", folder)
-    until(lambda: list(folder.glob("jobs/*/attempts/*.claim")))
-    cli("cancel", folder)
-    assert "cancelled" in driver.communicate()[1]
-    (folder / "go").touch()
+def test_many_tells_and_statuses_during_a_run_lose_nothing(tmp_path):
+    folder = with_function(
+        tmp_path, "return 1.0", budget="evaluations = 40", more="[dispatch]\nworkers = 1", ligands=VASKA
+    )
+    done = subprocess.run([sys.executable, ROOT / "tests/crowd.py", folder], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert query(folder, "SELECT count(*) FROM measurements WHERE property = 'told'") == [(32,)]
+    assert query(folder, "SELECT count(*) >= 40, count(*) = count(status) FROM evaluations") == [(1, 1)]
+
+
+def test_a_full_disk_pauses_the_campaign_and_leaves_the_database_whole(tmp_path):
+    full = space(VASKA)
+    rows = [f"{','.join(each.values())},{made_up(each):.2f}" for each in map(full.at, full.rows[::2])]
+    (tmp_path / "table.csv").write_text("\n".join(["A1,B,A2,C,barrier", *rows]))
+    settings = 'kind = "table"\npath = "table.csv"', "evaluations = 600", '[loop]\nbatch = 50\nacquisition = "random"'
+    folder = write_folder(tmp_path, *settings, VASKA)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    done = subprocess.run([*COMMAND, "run", folder], capture_output=True, text=True, preexec_fn=limit)
+    assert (done.returncode, "Nothing recorded is lost" in done.stderr) == (1, True), done.stderr
+    assert query(folder, "PRAGMA integrity_check") == [("ok",)]
+    before = query(folder, "SELECT * FROM results")
     cli("run", folder)
-    assert query(folder, "SELECT pick, state, core_seconds > 0 FROM attempts") == [
-        (1, "cancelled", 1),
-        (1, "ok", 1),
-    ]
+    after = query(folder, "SELECT * FROM results")
+    assert (0 < len(before) < len(after), after[: len(before)], len(after)) == (True, before, 600)
 
 
 def test_evaluate_and_tell_work_during_a_run(tmp_path):

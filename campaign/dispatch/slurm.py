@@ -62,9 +62,11 @@ class Slurm(Backend):
 
         order = job.order
         assert order
-        own = {"job_name": order.name, "time": math.ceil(order.seconds / 60) + SPARE_MINUTES}
+        own: dict[str, Any] = {"job_name": order.name, "time": math.ceil(order.seconds / 60) + SPARE_MINUTES}
+        logs = dict.fromkeys(["output", "error"], str(job.log).replace("%", "%%"))
+        own["additional_parameters"] = logs | self.dispatch.options.get("additional_parameters", {})
         try:
-            self._executor(str(job.file("slurm")).replace("%", "%%"), own).submit(see_through, job)
+            self._executor(str(job.file("slurm")), own).submit(see_through, job)
         except (FailedJobError, FailedSubmissionError) as error:
             raise PausedError(f"SLURM refused a job: {error}") from None
         _queue.names.add(order.name)

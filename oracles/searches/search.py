@@ -124,12 +124,13 @@ class Search:
 
     def minimum(self, stage: str, start: Start) -> Stationary:
         point, walker = self._begin(stage, start)
+        left_at = np.inf
         for _ in range(MAX_KICKS + 1):
             point, walker = self._converge(stage, point, walker)
             wavenumbers, modes = walker.modes()
-            if wavenumbers[0] > IMAGINARY:
+            if _harmless(wavenumbers[0], left_at - point.energy):
                 return Stationary(point, wavenumbers[0], modes[0], walker)
-            point = self._kick(stage, walker, modes[0])
+            left_at, point = point.energy, self._kick(stage, walker, modes[0])
         raise WrongPointError(f"the minimum keeps an imaginary mode of {-wavenumbers[0]:.0f}i cm-1")
 
     def saddle(self, stage: str, start: Start, reaction: Distances, *guides: Restraint) -> Stationary:
@@ -142,13 +143,14 @@ class Search:
         while len(self.journal.points(stage)) < GUIDED and self._advance(stage, point, walker) > KCAL:
             point = self.compute(stage, walker.positions)
         walker.release(point.positions)
+        left_at = np.inf
         for _ in range(MAX_KICKS + 1):
             point, walker = self._converge(stage, point, walker)
             wavenumbers, modes = walker.modes()
             main, other = reaction_mode(wavenumbers, modes, reaction(point.positions)[1])
-            if wavenumbers[other] < IMAGINARY:
+            if not _harmless(wavenumbers[other], left_at - point.energy):
                 fault = f"the saddle keeps a second imaginary mode of {-wavenumbers[other]:.0f}i cm-1"
-                point = self._kick(stage, walker, modes[other])
+                left_at, point = point.energy, self._kick(stage, walker, modes[other])
                 continue
             mode = modes[main] * np.sign(modes[main] @ reaction(point.positions)[1].ravel())
             expected, found = walker.curvature(mode), self._probe(f"{stage} probe", point, walker, mode)
@@ -226,6 +228,11 @@ class Search:
         probe = near[-1] if near else self.compute(stage, target)
         step = (probe.positions - point.positions).ravel()
         return float((probe.gradient - point.gradient).ravel() @ step / (step @ step))
+
+
+def _harmless(wavenumber: float, gained: float) -> bool:
+    """A soft mode also counts as a free rotor once leaving along it has gained nothing."""
+    return wavenumber > IMAGINARY * (2 if abs(gained) < ENERGY_LEFT else 1)
 
 
 def reaction_mode(wavenumbers: Array, modes: Array, along: Array) -> tuple[int, int]:

@@ -1,0 +1,94 @@
+"""Many workers and many results: scale.py [workers results]"""
+
+import os
+import pickle
+import random
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+from common import reference
+
+import numpy as np
+import pandas as pd
+
+from campaign import Campaign
+from campaign.dispatch.job import Ending, Job
+from campaign.dispatch.local import Local
+from campaign.dispatch.locks import acquire
+from oracles import Candidate, Outcome
+
+WORKERS, JOBS_EACH = 200, 6
+TOML = """
+[space]
+metal = "Pd"
+oxidation_state = 2
+geometry = "square-planar"
+ligands = "{}"
+sites = ["L", "L", "L", "L"]
+charges = [-1, 0, 1]
+[oracle]
+kind = "python"
+function = "mine.py:y"
+[objective]
+minimize = "y"
+[budget]
+evaluations = {}
+[dispatch]
+workers = {}
+"""
+
+
+def made_up(candidate: Candidate) -> float:
+    terms = np.sin([sum(each.numbers) / 7 for each in candidate.complex.ligands])
+    return terms.sum() + terms[0] * terms[2] + terms[1] * terms[3] + random.gauss(0, 0.1)
+
+
+def opened(folder: str, evaluations: int) -> Campaign:
+    (Path(folder) / "mine.py").write_text("def y(candidate):\n    return 0.0\n")
+    (Path(folder) / "campaign.toml").write_text(
+        TOML.format(reference("ligands.csv", "palladium"), evaluations, WORKERS)
+    )
+    return Campaign.open(folder)
+
+
+def workers() -> None:
+    """The driver is real, in a space of 707,500. A job is a timer of 45 to 75 s that holds its lock."""
+    spans = []
+
+    def start(backend: Local, job: Job) -> None:
+        lock, seconds = acquire(job.file("lock")), random.uniform(45, 75)
+        outcome = Outcome("ok", {"y": made_up(pickle.loads(job.file("task").read_bytes())[1].candidate)})
+        spans.append((time.time(), time.time() + seconds))
+        threading.Timer(seconds, lambda: (job.finish(Ending("ok", "", seconds, "", outcome)), lock.close())).start()
+
+    Local.start = start
+    with tempfile.TemporaryDirectory() as folder:
+        campaign, began = opened(folder, WORKERS * JOBS_EACH), time.time()
+        campaign.run()
+    last = spans[-1][0]  # after which the budget, not the driver, idles workers
+    busy = sum(min(end, last) - begin for begin, end in spans) / (last - began) / WORKERS
+    print(f"{WORKERS} workers, {len(spans)} jobs: {busy:.1%} busy from the start of the run to that of the last job")
+
+
+def results() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        campaign = opened(folder, 20_000)
+        chosen = map(campaign.space.at, campaign.space.sample(30_000, np.random.default_rng(0))[:20_000])
+        pd.DataFrame({**each, "y": made_up(each)} for each in chosen).to_csv(
+            told := Path(folder) / "told.csv", index=False
+        )
+        for command, evaluations in [(["tell", told], 1), (["run"], 1), (["status"], 1), (["ask", "-n", "5"], 20_005)]:
+            opened(folder, evaluations)
+            line, began = [sys.executable, "-m", "campaign", command[0], folder, *command[1:]], time.time()
+            child = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            _, status, usage = os.wait4(child.pid, 0)
+            assert status == 0
+            print(f"{command[0]}: {time.time() - began:.2f} s, {usage.ru_maxrss / 1e6:.2f} GB", flush=True)
+
+
+for part in sys.argv[1:] or ["workers", "results"]:
+    globals()[part]()
