@@ -23,11 +23,15 @@ def _traded_off(loss: Callable[[Belief, np.random.Generator], NDArray]) -> Rule:
 
     def rule(beliefs: Sequence[Belief], random: np.random.Generator) -> NDArray:
         losses = np.array([loss(belief, random) for belief in beliefs])
-        losses -= losses.min(1, keepdims=True)
         weights = random.dirichlet(np.ones(len(beliefs))) / (losses.std(1) + 1e-12)
-        total = (weights[:, None] * losses).max(0) + 0.05 * weights @ losses
+        both = np.hstack([losses, [each.goal.loss(each.measured) for each in beliefs]])
+        both = weights[:, None] * (both - both.min(1, keepdims=True))
+        total, measured = np.split(both.max(0) + 0.05 * both.sum(0), [losses.shape[1]])
         leaders = total <= np.sort(total)[:LEADERS][-1]
-        return -POINTS * total / np.median(weights @ [np.sqrt(each.sd**2 + each.noise)[leaders] for each in beliefs])
+        sd = np.median(weights @ [np.sqrt(each.sd**2 + each.noise)[leaders] for each in beliefs])
+        gain = POINTS * (measured.min(initial=total.max()) - total) / sd
+        # Worth falls off fast short of the best result, but beyond it grows only as the gain does.
+        return np.minimum(gain, 0) + np.log1p(np.maximum(gain, 0))
 
     return rule
 

@@ -6,11 +6,13 @@ _HOMES = {
     "Budget": "budget",
     "Campaign": "campaign",
     "Dispatch": "settings",
+    "Library": "space.library",
     "Loop": "settings",
     "Model": "settings",
     "Objective": "settings",
     "Round": "loop",
     "Space": "space.space",
+    "describe": "describing",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)

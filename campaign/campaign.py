@@ -10,6 +10,7 @@ from campaign import dry_run, loop, summary, telling
 from campaign.budget import Budget
 from campaign.config import FILE, locate, read_config
 from campaign.dispatch import backend
+from campaign.features.cache import Cache
 from campaign.jobs import Jobs, cancel
 from campaign.picking.knowledge import Knowledge
 from campaign.picking.picker import Picker
@@ -29,6 +30,8 @@ from oracles.task import Candidate, Oracle
 if TYPE_CHECKING:
     import pandas as pd
     from ase import Atoms
+
+    from campaign.report.analysis import Analysis
 
 ALSO_PREDICTED = 3  # properties beside the objective's
 
@@ -79,7 +82,7 @@ class Campaign:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.store = Store(self.folder)
         knowledge, in_hours = (
-            Knowledge(space, self.model, self.store.ligands()),
+            Knowledge(pool, self.model, self.store.ligands(), Cache(self.folder), self.oracle.features),
             bool(self.budget.core_hours or self.budget.wall_hours),
         )
         self.strategy = Strategy(knowledge, pool, self.oracle, self.objective, self.loop, seed, in_hours)
@@ -89,7 +92,7 @@ class Campaign:
         free["properties"] = list(self.oracle.properties or wanted)
         for name in ("objective", "budget", "loop", "model", "dispatch"):
             free[name] = getattr(self, name).model_dump(mode="json", exclude_defaults=True, fallback=lambda _: "own")
-        agree(self.store, fixed, free, {name: ligand.smiles for name, ligand in space.named.items()})
+        agree(self.store, fixed, free, {name: ligand.key for name, ligand in space.named.items()})
 
     @classmethod
     def open(cls, folder: str | Path) -> "Campaign":
@@ -97,15 +100,14 @@ class Campaign:
         folder = Path(folder)
         config = read_config(folder)
         try:
-            space = Space(ligands=locate(folder, config.space.ligands), **config.space.model_dump(exclude={"ligands"}))
-            oracle = config.oracle.build(folder, config.objective)
+            space, oracle = config.space.build(folder), config.oracle.build(folder, config.objective)
             model = config.model.model_copy(
                 update={"evidence": tuple(locate(folder, it) for it in config.model.evidence)}
             )
             parts = {name: getattr(config, name) for name in ("objective", "budget", "loop", "dispatch", "seed")}
             return cls(folder, space=space, oracle=oracle, model=model, **parts)
         except SetupError as error:
-            names_a_file = re.search(r"\.(csv|tsv|txt|xlsx|db)\b", str(error))
+            names_a_file = re.search(r"\.(csv|tsv|txt|xlsx|db|xyz)\b", str(error))
             raise SetupError(str(error) if names_a_file else f"{folder / FILE}: {error}") from None
 
     def check(self) -> list[str]:
@@ -188,6 +190,21 @@ class Campaign:
         """Stops the running jobs, and with them the driver. Their picks go on from their last step in the next run."""
         return cancel(self.store)
 
+    def analysis(self) -> "Analysis":
+        """The report's tables and figures."""
+        from campaign.report.analysis import Analysis
+
+        return Analysis(self.strategy, self.store, self.budget)
+
+    def report(self, figures: str | None = None) -> Path:
+        """Writes `report.html`. With `figures`, which is svg, png or pdf, also a folder of those."""
+        from campaign.report.report import write_report
+
+        path = write_report(analysis := self.analysis(), self.folder / "report.html")
+        if figures:
+            analysis.save_figures(self.folder / "figures", figures.lower())
+        return path
+
     def compare(
         self,
         models: Sequence[str] = (),
@@ -198,12 +215,13 @@ class Campaign:
     ) -> "pd.DataFrame":
         """Replays the table, or the results so far, changing one setting at a time. Writes `compare.html`."""
         from campaign.compare import Replay, variants
-        from campaign.report.comparison import write_comparison
+        from campaign.report.comparison import representation_plots, write_comparison
 
         replay = Replay.of(self.strategy, self.store.everything())
         limit = evaluations or min(self.budget.evaluations or 100, 200)
         curves = replay.curves(variants(self.strategy, models, samplers, rules), seeds, limit)
-        write_comparison(self.folder / "compare.html", replay, curves)
+        named = [name for each in models for name in each.partition(":")[2].split("+") if name]
+        write_comparison(self.folder / "compare.html", replay, curves, representation_plots(replay, named))
         return curves
 
     def refine(self, level: str, top: int = 5) -> "pd.DataFrame":

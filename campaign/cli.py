@@ -177,6 +177,34 @@ def cancel(folder: Folder) -> None:
     log.info("stopped %d jobs", jobs.cancel(_store(folder)))
 
 
+@app.command()
+def report(
+    folder: Folder,
+    figures: Annotated[str | None, typer.Option(help="svg, png or pdf: also save each figure in DIR/figures.")] = None,
+) -> None:
+    """Write report.html, which opens offline."""
+    log.info("wrote %s", _open(folder).report(figures))
+
+
+@app.command()
+def describe(
+    file: Annotated[Path, typer.Argument(help="An xyz file, with one structure or many.")],
+    names: Annotated[list[str], typer.Option("--with", help="Such as moda, soap or u-natqg. Give it once for each.")],
+    out: Annotated[Path, typer.Option(help="The folder to write to.")],
+    level: Annotated[str, typer.Option(help="Of the density behind a graph: xtb, or such as pbe/def2-svp.")] = "xtb",
+    charge: Annotated[int | None, typer.Option(help="Of the frames that state none.")] = None,
+    multiplicity: Annotated[int | None, typer.Option(min=1, help="Of the frames that state none.")] = None,
+    basis: Annotated[str | None, typer.Option(help="For moda.")] = None,
+    guess: Annotated[str | None, typer.Option(help="For moda: atoms, potentials or huckel.")] = None,
+    orbitals: Annotated[str | None, typer.Option(help="For moda: singly-occupied, frontier or occupied.")] = None,
+) -> None:
+    """Representations of structures: NAME.csv for vectors, and a GML file for each graph."""
+    from campaign.describing import write_descriptions
+
+    moda = {key: value for key, value in {"basis": basis, "guess": guess, "orbitals": orbitals}.items() if value}
+    write_descriptions(file, names, out, level, charge, multiplicity, moda)
+
+
 Options = list[str] | None
 
 

@@ -13,11 +13,14 @@ from campaign.settings import Count, Dispatch, Loop, Model, Names, Objective, Se
 from oracles.errors import SetupError
 
 if TYPE_CHECKING:
+    from campaign.space.space import Space
     from oracles.task import Oracle
 
 FILE = "campaign.toml"
 KEYS_OF_KIND = {
     "h2-activation": {"level", "also", "device", "max_steps", "rotamers", "calculator", "cheap_calculator"},
+    "properties": {"level", "also", "device", "optimise", "single_point", "max_steps"},
+    "coupling": {"level", "device"},
     "table": {"path"},
     "python": {"function"},
     "manual": set(),
@@ -34,14 +37,32 @@ class SpaceSection(Section):
     multiplicity: Count = 1
     exclude: tuple[Names, ...] = ()
 
+    def build(self, folder: Path) -> "Space":
+        from campaign.space.space import Space
+
+        return Space(ligands=locate(folder, self.ligands), **self.model_dump(exclude={"ligands"}))
+
+
+class LibrarySection(Section):
+    structures: str
+    multiplicity: Count | None = None
+    exclude: Names = ()
+
+    def build(self, folder: Path) -> "Space":
+        from campaign.space.library import Library
+
+        return Library(locate(folder, self.structures), self.multiplicity, self.exclude)
+
 
 class OracleSection(Section):
-    kind: Literal["h2-activation", "table", "python", "manual"]
+    kind: Literal["h2-activation", "properties", "coupling", "table", "python", "manual"]
     level: str | None = None
     also: Names = ()
     device: Literal["cpu", "gpu"] = "cpu"
     max_steps: Count | None = None
     rotamers: bool = True
+    optimise: bool | None = None
+    single_point: str | None = None
     calculator: str | None = None
     cheap_calculator: str | None = None
     path: str | None = None
@@ -67,7 +88,9 @@ class OracleSection(Section):
             return oracles.Table(self.path if re.match("https?://", given["path"]) else locate(folder, given["path"]))
         if self.kind == "python":
             return Function(given["function"], objective.names)
-        return oracles.Manual() if self.kind == "manual" else oracles.H2Activation(**given)
+        if self.kind == "properties":
+            return oracles.Properties([*objective.names, *given.pop("also", ())], **given)
+        return getattr(oracles, self.kind.title().replace("-", ""))(**given)
 
 
 class Config(Section):
@@ -81,6 +104,10 @@ class Config(Section):
     dispatch: Dispatch = Dispatch()
 
 
+class LibraryConfig(Config):
+    space: LibrarySection  # type: ignore[assignment]
+
+
 def locate(folder: Path, path: str | Path) -> Path:
     return folder / Path(path).expanduser()
 
@@ -88,7 +115,9 @@ def locate(folder: Path, path: str | Path) -> Path:
 def read_config(folder: Path) -> Config:
     path = folder / FILE
     try:
-        return Config.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+        given = tomllib.loads(path.read_text("utf-8-sig"))
+        kind = LibraryConfig if isinstance(given.get("space"), dict) and "structures" in given["space"] else Config
+        return kind.model_validate(given)
     except (FileNotFoundError, NotADirectoryError):
         raise SetupError(f"{path} does not exist; name a campaign's folder, or make one with `campaign init`") from None
     except UnicodeDecodeError:
@@ -98,15 +127,18 @@ def read_config(folder: Path) -> Config:
     except ValidationError as error:
         # A misspelt key also shows as a missing one; the misspelling is the cause.
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        raise SetupError(f"{path}: {_explained(first)}") from None
+        raise SetupError(f"{path}: {_explained(first, kind)}") from None
 
 
-def _explained(error: Any) -> str:
+def _explained(error: Any, kind: type[Config]) -> str:
     section, *keys = error["loc"]
     where = f"[{section}] {keys[0]}" if keys else section if section == "seed" else f"[{section}]"
     if error["type"] == "extra_forbidden":
-        owner: Any = Config.model_fields[section].annotation if keys else Config
-        key, known = (keys or [section])[0], list(owner.model_fields)
+        owner: Any = kind
+        *within, key = error["loc"]
+        for name in within:
+            owner = owner.model_fields[name].annotation
+        known = list(owner.model_fields)
         close = difflib.get_close_matches(key.lower(), known, 1)
         mend = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known)}"
         return f"unknown key {key!r}{f' in [{section}]' if keys else ''}; {mend}"

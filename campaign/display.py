@@ -3,7 +3,7 @@
 import csv
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TextIO
 
 from rich.table import Table
 from rich.text import Text
@@ -12,11 +12,18 @@ from campaign.store.records import Evaluation
 from oracles.sheets import as_text
 
 UNITS = {"barrier": "kcal/mol", "free_barrier": "kcal/mol", "reaction_energy": "kcal/mol", "d_hh": "Å"}
+UNITS["coupling"] = "cm⁻¹"
 SHOWN = 15
 
 
-def write_csv(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+def formatted(name: str, value: float) -> str:
+    if abs(value) >= 1000:
+        return f"{value:.7g}"
+    return format(value, {"kcal/mol": ".2f", "Å": ".3f"}.get(UNITS.get(name, ""), ".4g"))
+
+
+def write_csv(header: Iterable[str], rows: Iterable[Iterable[Any]], file: TextIO | None = None) -> None:
+    writer = csv.writer(file or sys.stdout, lineterminator="\n")
     for row in [header], rows:
         writer.writerows(
             [as_text(cell) if isinstance(cell, str) else "" if cell != cell else cell for cell in each] for each in row
@@ -33,10 +40,7 @@ def ranking_table(best: Sequence[Evaluation], names: Sequence[str]) -> Table:
     table.add_column("picked by")
     for rank, each in enumerate(best[:SHOWN], 1):
         values = [each.properties.get(name) for name in names]
-        numbers = [
-            "" if value is None else format(value, {"kcal/mol": ".2f", "Å": ".3f"}.get(UNITS.get(name, ""), ".4g"))
-            for name, value in zip(names, values, strict=True)
-        ]
+        numbers = ["" if value is None else formatted(name, value) for name, value in zip(names, values, strict=True)]
         table.add_row(*map(Text, [str(rank), *each.ligands.values(), *numbers, each.method]))
     return table
 

@@ -96,9 +96,18 @@ class Loop(Section):
     stop_early: bool = False
 
 
+class Moda(Section):
+    basis: str = "6-31+g*"
+    guess: Choice = "atoms"
+    orbitals: Choice = "singly-occupied"
+
+
 class Model(Section):
     surrogate: Choice | Callable[..., Any] = "gp"
     features: Choices = ()
+    kernel: Literal["rbf", "laplacian"] = "rbf"
+    groups: str | None = None
+    moda: Moda = Moda()
     descriptors: Names | dict[str, dict[str, float]] = ()
     evidence: Annotated[tuple[Path, ...], BeforeValidator(_listed)] = ()
 

@@ -106,6 +106,9 @@ def _body(source: str | Path, header: list[str], rows: Rows) -> Rows:
 
 
 def _readings(source: str) -> Iterator[tuple[str, Rows]]:
+    if re.search(r"\.(ext)?xyz(\.\w\w\w?)?$", source, re.IGNORECASE):
+        yield "", _frames(source)
+        return
     try:
         with urlopen(source, timeout=60) if re.match("https?://", source) else open(source, "rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -123,6 +126,19 @@ def _readings(source: str) -> Iterator[tuple[str, Rows]]:
             yield separator, [(reader.line_num, [*map(_clean, cells)]) for cells in reader]
     except (OSError, csv.Error, KeyError, zipfile.BadZipFile) as error:
         raise SetupError(f"cannot read {source} as CSV or xlsx: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _frames(source: str) -> Rows:
+    """An xyz file as a table of what its comment lines say."""
+    from oracles.molecules.structure import read_structures
+
+    frames, rows, line = read_structures(source), [], 2
+    keys = dict.fromkeys(key for each in frames for key in each.info)
+    header = [key for key in keys if key not in ("name", "charge", "multiplicity")]
+    for each in frames:
+        rows.append((line, [each.name, *(each.info.get(key, "") for key in header)]))
+        line += len(each.numbers) + 2
+    return [(0, ["name", *header]), *rows]
 
 
 def _clean(cell: object) -> str:

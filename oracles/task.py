@@ -92,6 +92,7 @@ class Oracle:
 
     properties: Sequence[str] = ()  # empty if they are known only once it has run
     hints: Mapping[str, Hint] = {}
+    features: Sequence[str] = ("soap",)  # the representations that suit it, for a space of structures
     instant = False  # only looks up, so it needs no process
     manual = False  # never called: its results come through `tell`
 
@@ -117,10 +118,10 @@ class Oracle:
 
     def starts(self, complex_: "Complex", hints: Mapping[str, float]) -> "dict[str, Atoms]":
         """Start geometries for someone else's calculation, each under what it is a guess of."""
-        from oracles.molecules.assembly import assemble
+        from oracles.molecules.building import built
         from oracles.molecules.xyz import as_atoms
 
-        return {"complex": as_atoms(complex_, complex_.species, assemble(complex_))}
+        return {"complex": as_atoms(complex_, complex_.species, built(complex_))}
 
     def __call__(self, task: Task) -> Outcome:
         """Raise `CalculationError`, or return a failed outcome, when the chemistry fails."""

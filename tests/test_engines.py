@@ -11,6 +11,7 @@ from oracles.engines.grid import fine_grid
 from oracles.engines.level import Level
 from oracles.engines.tuned.scf import TunedScf
 from oracles.molecules.assembly import assemble
+from oracles.orbitals.atomic import NaturalAtoms
 
 PBE = Level.parse("pbe-d3/def2-svp")
 WATER = Species((8, 1, 1)), np.array([[0, 0, 0.1], [1.45, 0.1, 1.2], [-1.4, 0, 1.15]])
@@ -67,7 +68,7 @@ def test_an_unconverged_scf_is_no_number():
 
 
 def test_natural_charges_of_water():
-    charges = Dft(PBE, WATER[0]).natural_charges(WATER[1])
+    charges = NaturalAtoms.of(Dft(PBE, WATER[0]).wavefunction(WATER[1])).charges
     assert charges.sum() == pytest.approx(0, abs=1e-6)
     assert -1.0 < charges[0] < -0.8
 

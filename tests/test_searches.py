@@ -9,12 +9,12 @@ from oracles.engines import Species
 from oracles.engines.dft import Dft
 from oracles.engines.level import Level
 from oracles.engines.xtb import Xtb
-from oracles.h2_activation.thermochemistry import thermal_free_energy
 from oracles.searches.correction import Correction
 from oracles.searches.internals import Distances, Internals
 from oracles.searches.journal import Journal
 from oracles.searches.search import Search, WrongPointError
 from oracles.searches.terms import Terms
+from oracles.searches.thermochemistry import thermal
 from oracles.units import ANGSTROM, KCAL
 
 ETHANE_BONDS = [(0, 1), (0, 2), (0, 3), (0, 4), (1, 5), (1, 6), (1, 7)]
@@ -75,7 +75,9 @@ def test_a_full_hessian_gives_water_s_frequencies_and_free_energy(tmp_path):
     search.full_hessian("hessian", point)
     assert len(search.journal) == calls
     # Zero point 13.0, heat 2.4, entropy -13.5; and 0.4 lower, since only H2's symmetry number is counted.
-    assert thermal_free_energy(Species((8, 1, 1)), point.positions, wavenumbers) / KCAL == pytest.approx(1.5, abs=0.2)
+    assert thermal(Species((8, 1, 1)), point.positions, wavenumbers)["free_energy"] / KCAL == pytest.approx(
+        1.5, abs=0.2
+    )
 
 
 def test_a_journal_cut_in_the_middle_of_a_line_keeps_the_rest(tmp_path):

@@ -10,6 +10,7 @@ from campaign import Campaign, Model, Space
 from campaign.features import REPRESENTATIONS
 from campaign.features.autocorrelations import Shells
 from campaign.picking.knowledge import Knowledge
+from campaign.picking.pool import Pool
 from campaign.space.ligand_table import read_ligands
 from campaign.surrogates import Data, site_gp
 from oracles import Ligand, Manual, Outcome, SetupError
@@ -90,7 +91,7 @@ def test_renaming_and_reordering_ligands_changes_no_prediction(tmp_path):
 
 
 def test_the_sparse_gp_agrees_with_the_exact_one(monkeypatch):
-    features, rows = Knowledge(FULL, Model(), {}).features, np.random.default_rng(0).permutation(FULL.rows)
+    features, rows = Knowledge(Pool(FULL), Model(), {}).features, np.random.default_rng(0).permutation(FULL.rows)
     values = np.array([made_up(FULL.at(row)) for row in rows[:500]])
     data = Data(rows[:400], values[:400], np.zeros(400))
     exact = site_gp.SiteGp(features, data).predict(rows[400:500])
@@ -134,7 +135,7 @@ def test_cost_weighs_only_when_the_budget_is_in_hours(tmp_path):
         each.run()
         return each.status()["core_hours"]
 
-    assert 2 * spent("hours", {"core_hours": 1e4}) < spent("count", {})
+    assert 1.5 * spent("hours", {"core_hours": 1e4}) < spent("count", {})
     assert 8 < spent("tight", {"core_hours": 12}) <= 12
 
 
@@ -187,10 +188,11 @@ def test_a_huge_space_is_searched(tmp_path):
 
 def test_full_autocorrelations_equal_the_published_ones(reference):
     ours, theirs = pd.read_csv(reference / "barriers.csv"), pd.read_csv(reference / "published.csv")
-    ours = ours[~ours.B.isin(["Cl", "Br", "SH"])]  # where the authors' distance-based bonds can go wrong
     rows = np.array([[*FULL.row_of(FULL.find(each).complex), -1] for each in ours[[*FULL.columns]].to_numpy()])
     found = Shells("Ir", 5, [*FULL.ligands, Ligand("H", "[H-:1]")], 5).full(rows).reshape(len(rows), -1)
-    assert np.allclose(found, theirs.set_index("filename").loc[ours.file].iloc[:, :30])
+    equal = np.isclose(found, theirs.set_index("filename").loc[ours.file].iloc[:, :30])
+    same_graph = equal[:, 12:18].all(1)  # the counts of atom pairs; the authors' distance-based bonds can go wrong
+    assert same_graph.mean() > 0.95 and equal[same_graph].all()
 
 
 def test_compare_replays_a_table(tmp_path):

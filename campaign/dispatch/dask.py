@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from campaign.dispatch import Backend
 from campaign.dispatch.job import Job
-from campaign.dispatch.local import see_through
+from campaign.dispatch.local import leaving, see_through
 from oracles.errors import PausedError, SetupError
 
 if TYPE_CHECKING:
@@ -56,7 +56,9 @@ class Dask(Backend):
     def close(self) -> None:
         self._client = None
         _futures.clear()
+        leaving.set()
         self._open.close()
+        leaving.clear()
 
     @staticmethod
     def holds(job: Job) -> bool:
@@ -66,6 +68,8 @@ class Dask(Backend):
         import dask_jobqueue
         from distributed import Client, LocalCluster
 
+        for name in ("distributed", "dask_jobqueue"):  # they report every worker that comes or goes
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         dispatch, enter = self.dispatch, self._open.enter_context
         if "://" in self._where:
             return enter(Client(self._where, set_as_default=False, **dispatch.options))

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 
 from campaign.dispatch import Backend
@@ -11,6 +12,7 @@ from campaign.dispatch.locks import acquire
 
 THREAD_COUNTS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"]
 
+leaving = threading.Event()  # frees the threads of a scheduler that runs inside the driver
 _children: list[subprocess.Popen] = []
 
 
@@ -43,5 +45,6 @@ def spawn(job: Job) -> subprocess.Popen | None:
 
 def see_through(job: Job) -> None:
     """What a scheduler runs. The worker is a process apart, out of reach of its signal handlers and thread counts."""
-    if worker := spawn(job):
-        worker.wait()
+    worker = spawn(job)
+    while worker and worker.poll() is None and not leaving.wait(0.1):
+        pass

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from campaign.features.cache import Cache
 from campaign.features.ligands import SiteFeatures
+from campaign.settings import Model
 from campaign.space.space import Space
 from oracles.errors import SetupError
 from oracles.molecules.ligand import Ligand
@@ -18,11 +20,14 @@ from oracles.molecules.ligand import Ligand
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+    from campaign.features.structural import Described
+    from campaign.picking.pool import Pool
+
 # Rows of ligand indices to a (complexes, features) matrix, dense or sparse. Turning a complex must not change it.
 Representation = Callable[[NDArray], Any]
 
 # Each is a function of the `Features` and of a depth, whose default stands beside it.
-REPRESENTATIONS = {
+REPRESENTATIONS: dict[str, tuple[str, int | None]] = {
     "fa": ("autocorrelations:full", 3),
     "ma": ("autocorrelations:metal_centred", 3),
     "md": ("autocorrelations:deltametric", 3),
@@ -36,6 +41,10 @@ REPRESENTATIONS = {
     "random-descriptors": ("pooled:random_descriptors", None),
     "regression": ("pooled:descriptors", None),  # the sampler keeps those that follow the results
 }
+SPLIT = {"moda", "bob", "soap", "soap-rematch"}  # into parts within and between molecules
+GRAPHS = {"u-natqg", "d-natqg", "baseline"}
+STRUCTURAL = SPLIT | GRAPHS | {"natural"}
+REPRESENTATIONS |= dict.fromkeys(sorted(STRUCTURAL), ("structural", None))
 DEEPEST = {"morgan": 10, "rdkit": 10}  # paths multiply with their length; the others stop at 99
 
 
@@ -50,28 +59,75 @@ def parse(name: str) -> tuple[str, int | None]:
     return home, depth
 
 
+def check(names: Sequence[str], space: Space) -> None:
+    for name in names:
+        parse(name)
+        if name not in STRUCTURAL and not space.of_ligands:
+            raise SetupError(
+                f"the features {name!r} need ligands; for structures choose from {', '.join(sorted(STRUCTURAL))}"
+            )
+
+
+def split(table: NDArray, labels: Sequence[str]) -> dict[str, NDArray]:
+    """Columns by the first word of their labels: intra or inter."""
+    kinds = np.array([each.split()[0] for each in labels])
+    return {str(kind): table[:, kinds == kind] for kind in np.unique(kinds)}
+
+
 @dataclass
 class Features:
-    space: Space
+    pool: "Pool"
     ligands: Sequence[Ligand]  # what rows index: the space's, then any that only old results hold
     own: NDArray  # (ligands, descriptors) of the user's, NaN where unknown
-    names: Sequence[str] = ()  # the representations that `vectors` gives by default
+    names: Sequence[str]  # the representations that `vectors` gives by default
+    settings: Model
+    cache: Cache
 
     def __post_init__(self) -> None:
-        self._built: dict[str, Representation] = {}
+        self.space = self.pool.space
+        self._built: dict[str, Any] = {}
 
     @cached_property
     def sites(self) -> SiteFeatures:
         return SiteFeatures(self.ligands, self.space.sites, self.space.members, self.space.symmetries, self.own)
 
+    def structural(self, name: str) -> "Described":
+        from campaign.features.structural import MOST_STRUCTURES, Described
+
+        if name not in self._built:
+            if self.pool.size > MOST_STRUCTURES:
+                raise SetupError(f"{name} is computed for every candidate, so the limit is {MOST_STRUCTURES:,} of them")
+            self._built[name] = Described(name, dict(self.settings.moda), self.cache, self._complexes(self.pool.rows))
+        return self._built[name]
+
+    def described(self, name: str, rows: NDArray) -> list[Any]:
+        """A vector or a graph for each."""
+        return self.structural(name)(self._complexes(rows))
+
+    def parts(self, rows: NDArray, names: Sequence[str] | None = None) -> dict[str, NDArray]:
+        """The intramolecular and the intermolecular columns of each representation in `SPLIT`."""
+        parts = {}
+        for name in names or self.names:
+            own = split(np.array(self.described(name, rows)), self.structural(name).labels)
+            parts |= {f"{name} {kind}": table for kind, table in own.items()}
+        return parts
+
     def vectors(self, rows: NDArray, names: Sequence[str] | None = None) -> "list[csr_array]":
         """A matrix for each representation."""
         from scipy.sparse import csr_array
 
-        for name in (names := names or self.names):
-            if name not in self._built:
-                home, depth = parse(name)
-                module, _, member = home.partition(":")
-                build = getattr(import_module(f"{__name__}.{module}"), member)
-                self._built[name] = build(self) if depth is None else build(self, depth)
-        return [csr_array(self._built[name](rows), dtype=np.float64) for name in names]
+        return [csr_array(self._vectors(name, rows), dtype=np.float64) for name in names or self.names]
+
+    def _vectors(self, name: str, rows: NDArray) -> Any:
+        if name in STRUCTURAL:
+            return np.array(self.described("natural" if name in GRAPHS else name, rows))
+        if name not in self._built:
+            home, depth = parse(name)
+            module, _, member = home.partition(":")
+            build = getattr(import_module(f"{__name__}.{module}"), member)
+            self._built[name] = build(self) if depth is None else build(self, depth)
+        return self._built[name](rows)
+
+    def _complexes(self, rows: NDArray) -> list[Any]:
+        complexes = [self.space.candidate([self.ligands[at] for at in row]).complex for row in rows.tolist()]
+        return [each.canonical() for each in complexes] if self.space.of_ligands else complexes

@@ -11,6 +11,7 @@ from rdkit.Chem import MACCSkeys, rdFingerprintGenerator
 from scipy.sparse import csr_array
 
 from campaign.features import Features, Representation
+from oracles.molecules.complex import site_groups
 from oracles.molecules.ligand import Ligand
 
 BITS = 16384
@@ -20,7 +21,7 @@ CACHED = 100_000  # complexes
 def graph(metal: str, ligands: Sequence[Ligand]) -> Chem.Mol:
     """Donors keep their hydrogens and charges, whatever valence that gives them."""
     whole = Chem.RWMol(Chem.MolFromSmiles(f"[{metal}]"))
-    for ligand in sorted(ligands, key=lambda each: each.smiles):
+    for ligand in ligands:
         whole.InsertMol(ligand.skeleton)
     for atom in whole.GetAtoms():
         if atom.GetAtomMapNum():
@@ -32,13 +33,15 @@ def graph(metal: str, ligands: Sequence[Ligand]) -> Chem.Mol:
 
 
 def _bits(features: Features, fingerprint: Callable[[Chem.Mol], Any]) -> Representation:
+    firsts = [sites[0] for sites in site_groups(len(features.space.sites), features.space.chelates)]
+
     @lru_cache(CACHED)
     def on_bits(row: tuple[int, ...]) -> NDArray:
         found = fingerprint(graph(features.space.metal, [features.ligands[at] for at in row]))
         return np.array(found.GetOnBits(), np.int32)
 
     def represent(rows: NDArray) -> csr_array:
-        bits = [on_bits(tuple(row)) for row in np.sort(rows).tolist()]
+        bits = [on_bits(tuple(row)) for row in np.sort(rows[:, firsts]).tolist()]
         starts = np.cumsum([0, *map(len, bits)])
         return csr_array((np.ones(starts[-1]), np.concatenate(bits), starts), shape=(len(rows), BITS))
 

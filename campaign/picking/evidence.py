@@ -29,7 +29,7 @@ def read_evidence(path: Path, space: Space) -> Evidence:
     else:
         table = Table(path)
         complexes = table.select(space.columns, (), lambda names: space.find(names).complex)
-        found = [([it.smiles for it in each.ligands], table.outcomes[each.key].properties) for each in complexes]
+        found = [([it.key for it in each.ligands], table.outcomes[each.key].properties) for each in complexes]
     if sum(bool(properties) for _, properties in found) < 2:
         raise SetupError(f"[model] evidence: {path} has fewer than two results")
     return [each for each in found if each[1]]

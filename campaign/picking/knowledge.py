@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,14 +10,14 @@ from numpy.typing import NDArray
 
 from acquisition.goal import Goal
 from campaign import settings
-from campaign.features import Features, parse
+from campaign.features import Features, check
+from campaign.features.cache import Cache
 from campaign.picking.evidence import own_descriptors, read_evidence
-from campaign.space.space import Space
+from campaign.picking.pool import Pool
 from campaign.store.records import Evaluation
 from campaign.surrogates import Data, Model, Surrogate, Trends, in_chunks, no_trends, surrogate_for
 from oracles.errors import SetupError
-from oracles.molecules.ligand import Ligand
-from oracles.task import Candidate, Hint
+from oracles.task import Candidate, Hint, Oracle
 
 log = logging.getLogger(__name__)
 
@@ -32,35 +33,44 @@ Picks = Sequence[Evaluation]
 class Knowledge:
     """Rows index `ligands`: the space's, then those that only old results and other evidence hold."""
 
-    def __init__(self, space: Space, model: settings.Model, stored: Mapping[str, str]) -> None:
-        self.space, self.settings = space, model
-        for name in model.features:
-            parse(name)
-        self._surrogate, names = surrogate_for(model.surrogate, model.features)
+    def __init__(
+        self,
+        pool: Pool,
+        model: settings.Model,
+        stored: Mapping[str, str],
+        cache: Cache | None = None,
+        usual: Sequence[str] = Oracle.features,
+    ) -> None:
+        """`stored` has the key of every name that results may hold. Structures get the `usual` features by default."""
+        self.space, self.settings, self._usual = (space := pool.space), model, () if pool.space.of_ligands else usual
+        self._surrogate, names = surrogate_for(model.surrogate, model.features, self._usual)
+        check(names, space)
         self._evidence = [read_evidence(path, space) for path in model.evidence]
-        self._smiles = {**stored, **{name: ligand.smiles for name, ligand in space.named.items()}}
-        others = {*self._smiles.values(), *(it for source in self._evidence for own, _ in source for it in own)}
-        others -= {ligand.smiles for ligand in space.ligands}
-        self.ligands = [*space.ligands, *(Ligand(smiles, smiles) for smiles in sorted(others))]
-        self._index = {ligand.smiles: index for index, ligand in enumerate(self.ligands)}
-        self.features = Features(
-            space, self.ligands, own_descriptors(space, model.descriptors, len(self.ligands)), names
-        )
+        self._keys = {**stored, **{name: ligand.key for name, ligand in space.named.items()}}
+        others = {*self._keys.values(), *(it for source in self._evidence for own, _ in source for it in own)}
+        self.ligands = [*space.ligands, *space.outsiders(sorted(others - {it.key for it in space.ligands}))]
+        self._index = {ligand.key: index for index, ligand in enumerate(self.ligands)}
+        own = own_descriptors(space, model.descriptors, len(self.ligands))
+        self.features = Features(pool, self.ligands, own, names, model, cache or Cache())
         self._fitted: dict[Hashable, tuple[bytes, Model]] = {}
 
-    def under(self, model: settings.Model) -> "Knowledge":
-        return Knowledge(self.space, model, self._smiles)
+    def under(self, model: settings.Model, pool: Pool) -> "Knowledge":
+        return Knowledge(pool, model, self._keys, self.features.cache, self._usual)
 
     def rows_of(self, picks: Picks) -> NDArray:
         try:
-            flat = [self._index[self._smiles[name]] for each in picks for name in each.ligands.values()]
+            flat = [self._index[self._keys[name]] for each in picks for name in each.ligands.values()]
         except KeyError:
-            raise SetupError("another command has added ligands to this campaign; run this one again") from None
+            name = next(it for each in picks for it in each.ligands.values() if self._keys.get(it) not in self._index)
+            raise SetupError(
+                f"{name} has been picked, but is not in the space. If it is new, run this command again; "
+                "if you took it out, put it back and name it in [space] exclude"
+            ) from None
         return np.array(flat, int).reshape(-1, len(self.space.sites))
 
     def candidate_of(self, pick: Evaluation) -> Candidate:
         named = zip(pick.ligands.values(), self.rows_of([pick])[0], strict=True)
-        return self.space.candidate([Ligand(name, self.ligands[at].smiles) for name, at in named])
+        return self.space.candidate([replace(self.ligands[at], name=name) for name, at in named])
 
     def model(self, name: str, picks: Picks, focus: Goal | None = None) -> Model | None:
         """None while there are too few results. With a `focus`, it fits results the less, the poorer they are."""
@@ -125,7 +135,8 @@ class Knowledge:
 
     @property
     def _plain(self) -> Surrogate:
-        return surrogate_for("gp", ())[0]
+        """For what is not the objective: the site GP, or for structures a GP on their features."""
+        return surrogate_for("gp", () if self.space.of_ligands else self.features.names)[0]
 
     def _fit(self, purpose: Hashable, surrogate: Surrogate, data: Data) -> Model:
         mark = b"".join(each.tobytes() for each in (data.rows, data.values, data.variances))
@@ -139,7 +150,8 @@ class Knowledge:
         for at, source in enumerate(self._evidence):
             names = list(dict.fromkeys(key for _, properties in source for key in properties))
             for key in [name] if name in names else names[:3]:
-                rows = np.array([[self._index[it] for it in own] for own, properties in source if key in properties])
-                values = np.array([properties[key] for _, properties in source if key in properties])
+                known = [(own, it[key]) for own, it in source if key in it and all(map(self._index.__contains__, own))]
+                rows = np.array([[self._index[it] for it in own] for own, _ in known])
+                values = np.array([value for _, value in known])
                 models.append(self._fit((at, key), self._plain, Data(rows, values, np.zeros(len(rows)))))
         return (lambda rows: np.transpose([in_chunks(each, rows).mean for each in models])) if models else no_trends

@@ -49,6 +49,7 @@ class Picker:
         store, choice = self.store, proposal.choice
         candidates = dict(enumerate(map(self.strategy.pool.candidate, choice.rows)))
         with store.transaction():
+            store.charge_overhead(self.strategy.knowledge.features.cache.core_seconds())
             if choice.chance is not None:
                 store.add_outlook(choice.chance)
             new = [at for at, each in candidates.items() if not store.find(each.complex.key)]

@@ -35,7 +35,7 @@ def predictions(
     except (RuntimeError, ValueError) as error:
         raise SetupError(f"the model cannot be fitted to these results: {error}") from None
     taken = knowledge.rows_of([each for each in picks if each.status and only_new])
-    rows = pool.rows if top is None else _best(strategy, forecast, taken, top)
+    rows = pool.space.in_listed_order(pool.rows) if top is None else _best(strategy, forecast, taken, top)
     table = pd.DataFrame(pool.names(rows), columns=list(pool.space.columns))
     for name, model in models.items() if len(rows) else ():
         own = in_chunks(model, rows)

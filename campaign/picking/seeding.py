@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acquisition.sampling import Distances
-from campaign.features import Features
+from campaign.features import SPLIT, Features
 from campaign.settings import Loop
 
 METRICS = {
@@ -22,15 +22,16 @@ FEWEST_LABELS = 5
 
 def distances(features: Features, loop: Loop, rows: NDArray, labels: Sequence[float]) -> Distances:
     """Among `rows`, of which the first have `labels` (NaN where there is no result)."""
-    if not loop.sample_in:
+    if not loop.sample_in and features.space.of_ligands:
         return lambda at: features.sites.distances(rows, rows[at])
     from scipy.spatial.distance import cdist
 
-    blocks = [_varying(each) for each in features.vectors(rows, loop.sample_in)]
+    names = loop.sample_in or features.names
+    blocks = [_varying(each) for each in features.vectors(rows, names)]
     table = np.hstack([np.zeros((len(rows), 1)), *blocks])
     if loop.metric == "tanimoto":
         table = table != 0
-    else:  # bits stay as they are: standardising would blow up the rare ones
+    elif not set(names) <= SPLIT:  # whose columns share a unit. Standardising would also blow up rare bits
         table = np.where(np.isin(table, (0, 1)).all(0), table, (table - table.mean(0)) / (table.std(0) + 1e-30))
     known = np.flatnonzero(np.isfinite(labels))
     if "regression" in loop.sample_in and len(known) >= FEWEST_LABELS:

@@ -10,7 +10,7 @@ from acquisition.batch import Rule, pick_batch
 from acquisition.rules import RULES, default_rule
 from acquisition.sampling import SAMPLERS
 from acquisition.stopping import chance_of_better
-from campaign.features import parse
+from campaign.features import check
 from campaign.picking import seeding
 from campaign.picking.forecast import Forecast
 from campaign.picking.knowledge import Knowledge, Picks
@@ -54,9 +54,8 @@ class Strategy:
         self._rule: Rule = one_of(RULES, chosen, "[loop] acquisition") if isinstance(chosen, str) else chosen
         self._sampler = one_of(SAMPLERS, loop.sampler, "[loop] sampler")
         one_of(seeding.METRICS, loop.metric, "[loop] metric")
-        for name in loop.sample_in:
-            parse(name)
-        if loop.metric != "euclidean" and not loop.sample_in:
+        check(loop.sample_in, self.pool.space)
+        if loop.metric != "euclidean" and not loop.sample_in and self.pool.space.of_ligands:
             raise SetupError("[loop] metric needs sample_in, the features to measure in")
         if chosen == "window" != usual:
             raise SetupError("[loop] acquisition 'window' needs an objective of windows alone")
@@ -79,6 +78,14 @@ class Strategy:
                 log.warning("%s; this round is picked by %s sampling", note, self.loop.sampler)
         rows = self._spread(picks, taken, count, np.random.default_rng([self.seed, number, 0]))
         return Choice(rows, self.loop.sampler.replace("-", " "), note)
+
+    def outlook(self, picks: Picks) -> float | None:
+        """The chance that anything else beats the best of these, if a model can tell."""
+        try:
+            choice = self._acquire(picks, self.knowledge.rows_of(picks), 0, np.random.default_rng(self.seed))
+        except (RuntimeError, ValueError):
+            return None
+        return choice.chance if choice else None
 
     def _spread(self, picks: Picks, taken: NDArray, count: int, random: np.random.Generator) -> NDArray:
         open_ = self._usable(self.pool.sample(max(WEIGHED, 2 * count), taken, random), picks)

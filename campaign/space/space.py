@@ -13,9 +13,10 @@ import numpy as np
 from ase.data import chemical_symbols
 from numpy.typing import NDArray
 
+from campaign.space.chelates import Bites, bites
 from campaign.space.ligand_table import read_ligands
 from oracles.errors import SetupError
-from oracles.molecules.complex import Complex
+from oracles.molecules.complex import Complex, site_groups
 from oracles.molecules.geometry import Geometry
 from oracles.molecules.ligand import Ligand
 from oracles.task import Candidate
@@ -33,6 +34,8 @@ class Space:
     `ligands` is the path of a table, or for each set its `Ligand`s or a mapping from name to SMILES.
     Each entry of `exclude` names a ligand per site, for one complex, or fewer, for all complexes that have them all.
     """
+
+    of_ligands = True
 
     def __init__(
         self,
@@ -59,21 +62,36 @@ class Space:
         self.table = ligands if isinstance(ligands, str | Path) else None
         sets = read_ligands(ligands) if isinstance(ligands, str | Path) else ligands
         listed = {site: _members(sets, site, self.sites) for site in self.sites}
+        spanned = bites(listed, self.sites, self.geometry)
+        listed |= {self.sites[own[0]]: [tooth for way in ways for tooth in way] for own, ways in spanned.items()}
+        self.chelates = tuple(spanned)
+        self.rotations = self.geometry.keeping(self.chelates)
+        self._arrange(listed, spanned, exclude)
+
+    def _arrange(
+        self, listed: Mapping[str, Sequence[Ligand]], spanned: Bites, exclude: Sequence[Sequence[str] | str]
+    ) -> None:
         self.named: dict[str, Ligand] = {}
         first_names: dict[Ligand, Ligand] = {}
         for ligand in (ligand for members in listed.values() for ligand in members):
             if self.named.setdefault(ligand.name, first_names.setdefault(ligand, ligand)) != ligand:
-                raise SetupError(f"two different ligands are named {ligand.name!r}; rename one")
+                raise SetupError(f"two different {self._noun}s are named {ligand.name!r}; rename one")
         # In the order of their SMILES, so that nothing depends on names or on the order of rows.
-        self.ligands = sorted(first_names, key=lambda ligand: ligand.smiles)
+        self.ligands = sorted(first_names, key=lambda ligand: ligand.key)
         self._index = {ligand: index for index, ligand in enumerate(self.ligands)}
         self._ranks = [{each: rank for rank, each in enumerate(dict.fromkeys(listed[site]))} for site in self.sites]
         self.members = [np.array(sorted(self._index[each] for each in ranks)) for ranks in self._ranks]
         self._rank_of = np.array([[ranks.get(each, -1) for each in self.ligands] for ranks in self._ranks])
         self._charge_of = np.array([each.charge for each in self.ligands], np.int16)
-        possible = sorted(self._count_by_charge(self.symmetries[0]))
-        if charges is not None and not set(charges) & set(possible):
-            raise SetupError(f"no complex has a charge in {list(charges)}; they have {possible}")
+        # For the sites of each ligand, the (ways, sites) indices that can fill them.
+        self._ways = {own: self.members[own[0]][:, None] for own in site_groups(len(self.sites), self.chelates)}
+        for own, ways in spanned.items():
+            self._ways[own] = np.unique([[self._index[tooth] for tooth in way] for way in ways], axis=0)
+        possible = [self.oxidation_state]
+        for ways in self._ways.values():
+            possible = np.unique(np.add.outer(possible, np.unique(self._charge_of[ways[:, 0]]))).tolist()
+        if self.charges is not None and not set(self.charges) & set(possible):
+            raise SetupError(f"no complex has a charge in {list(self.charges)}; they have {possible}")
         self.exclude, self._excluded = exclude, [self._exclusion(names) for names in exclude]
 
     @cached_property
@@ -88,25 +106,26 @@ class Space:
     @cached_property
     def symmetries(self) -> list[tuple[int, ...]]:
         """The rotations that take every site to one of the same set."""
-        return [turn for turn in self.geometry.rotations if tuple(self.sites[at] for at in turn) == self.sites]
+        return [turn for turn in self.rotations if tuple(self.sites[at] for at in turn) == self.sites]
 
     @cached_property
     def arrangements(self) -> int:
         """Ways to fill the sites, before turned, wrongly charged and excluded ones are taken out."""
-        return math.prod(map(len, self.members))
+        return math.prod(map(len, self._ways.values()))
 
     @cached_property
     def rows(self) -> NDArray:
         """(complexes, sites) indices into `ligands`, in the order of their codes."""
         if self.arrangements > MAX_LISTED:
             raise SetupError(f"{self.arrangements:,} arrangements are too many to list; the limit is {MAX_LISTED:,}")
-        grids = np.meshgrid(*(each.astype(np.int32) for each in self.members), indexing="ij", copy=False)
-        return self.distinct(np.stack(grids, -1).reshape(-1, len(self.sites)))
+        return self.distinct(
+            self._filled(np.indices([*map(len, self._ways.values())], np.int32).reshape(len(self._ways), -1))
+        )
 
     @cached_property
     def size(self) -> int:
         """Of a large space by Burnside's lemma, which ignores `exclude` and ligands that are in two sets."""
-        if self.arrangements <= LISTED:
+        if self.arrangements <= LISTED or self.chelates:
             return len(self.rows)
         counts = [self._count_by_charge(turn) for turn in self.symmetries]
         allowed = (count for each in counts for charge, count in each.items() if charge in (self.charges or each))
@@ -117,12 +136,14 @@ class Space:
 
     def identity(self) -> dict[str, Any]:
         keys = ["metal", "oxidation_state", "multiplicity", "sites"]
-        return {key: getattr(self, key) for key in keys} | {"geometry": self.geometry.name}
+        return {key: getattr(self, key) for key in keys + ["chelates"] * bool(self.chelates)} | {
+            "geometry": self.geometry.name
+        }
 
     def codes(self, rows: NDArray) -> NDArray:
         """One integer for each complex, however it is turned."""
         codes, columns = np.full(len(rows), np.iinfo(np.uint64).max), rows.T.astype(np.uint64)
-        for turn in self.geometry.rotations:
+        for turn in self.rotations:
             turned = np.zeros_like(codes)
             for at in turn:
                 turned *= BASE
@@ -133,7 +154,7 @@ class Space:
     def allows(self, rows: NDArray) -> NDArray:
         """Whether each is a candidate. Indices past `ligands` stand for withdrawn ones."""
         fits = np.array([[np.isin(column, each) for each in self.members] for column in rows.T])
-        fitting = np.any([fits[turn, range(len(turn))].all(0) for turn in self.geometry.rotations], 0)
+        fitting = np.any([fits[turn, range(len(turn))].all(0) for turn in self.rotations], 0)
         return fitting & self._admits(rows * fitting[:, None])
 
     def distinct(self, rows: NDArray) -> NDArray:
@@ -146,14 +167,16 @@ class Space:
         rows = np.empty((0, len(self.sites)), int)
         for draws in (count, 10 * count, 100 * count, 1000 * count):
             if len(rows) < count / 2:
-                rows = self.distinct(np.transpose([random.choice(each, draws) for each in self.members]))
+                rows = self.distinct(self._filled([random.choice(len(each), draws) for each in self._ways.values()]))
         return random.permutation(rows)[:count]
 
     def neighbours(self, row: NDArray) -> NDArray:
         """The candidates with one ligand changed, or two on sites of one set swapped or changed to the same."""
-        moves = [[site] for site in range(len(row))]
-        moves += [[*pair] for pair in combinations(range(len(row)), 2) if self.sites[pair[0]] == self.sites[pair[1]]]
-        found = []
+        moves = [[*own] for own in self._ways if len(own) == 1]
+        moves += [i + j for i, j in combinations(moves, 2) if self.sites[i[0]] == self.sites[j[0]]]
+        found = [np.tile(row, (len(self._ways[own]), 1)) for own in self.chelates]
+        for changed, own in zip(found, self.chelates, strict=True):
+            changed[:, own] = self._ways[own]
         for sites in moves:
             changed = np.tile(row, (len(self.members[sites[0]]) + 1, 1))
             changed[1:, sites], changed[0, sites] = self.members[sites[0]][:, None], row[sites[::-1]]
@@ -164,13 +187,22 @@ class Space:
         return [self._index[ligand] for ligand in complex_.ligands]
 
     def candidate(self, ligands: Sequence[Ligand]) -> Candidate:
-        complex_ = Complex(self.metal, self.oxidation_state, self.geometry, tuple(ligands), self.multiplicity)
+        complex_ = Complex(
+            self.metal, self.oxidation_state, self.geometry, tuple(ligands), self.multiplicity, self.chelates
+        )
         return Candidate(self.columns, complex_)
+
+    def outsiders(self, keys: Sequence[str]) -> list[Ligand]:
+        """Ligands that it lacks, from their keys."""
+        return [Ligand(key, key) for key in keys]
+
+    def in_listed_order(self, rows: NDArray) -> NDArray:
+        return rows[np.lexsort(self._rank_of[range(len(self.sites)), self.turned(rows)].T[::-1])]
 
     def turned(self, rows: NDArray) -> NDArray:
         """So that the ligands listed first in their sets come first."""
         best, lowest = rows.copy(), np.full(rows.shape, len(self.ligands))
-        for turn in self.geometry.rotations:
+        for turn in self.rotations:
             ranks = self._rank_of[range(len(turn)), rows[:, turn]]
             first = (ranks != lowest).argmax(1)[:, None]
             better = (ranks >= 0).all(1) & np.take_along_axis(ranks < lowest, first, 1)[:, 0]
@@ -192,15 +224,29 @@ class Space:
                 if self.ligand(name) not in ranks
             )
             raise SetupError(f"{name} is not in the set of site {site}; the order is {', '.join(self.columns)}")
+        for own in self.chelates:
+            if not (self._ways[own] == [self._index[fitting[0][at]] for at in own]).all(1).any():
+                raise SetupError(
+                    f"one ligand spans {' and '.join(self.columns[at] for at in own)}; name its donors there"
+                )
         candidate = self.candidate(fitting[0])
         if self.charges is not None and candidate.complex.charge not in self.charges:
             raise SetupError(f"{candidate.complex} has charge {candidate.complex.charge}, not one of {self.charges}")
         return candidate
 
+    def _filled(self, choices: Any) -> NDArray:
+        """Rows, from an index into each of `_ways`."""
+        rows = np.empty((len(choices[0]), len(self.sites)), np.int32)
+        for (own, ways), chosen in zip(self._ways.items(), choices, strict=True):
+            rows[:, own] = ways[chosen]
+        return rows
+
     def _admits(self, rows: NDArray) -> NDArray:
         admitted = np.ones(len(rows), bool)
         if self.charges is not None:
-            admitted = np.isin(self.oxidation_state + self._charge_of[rows].sum(1), self.charges)
+            admitted = np.isin(
+                self.oxidation_state + self._charge_of[rows[:, [own[0] for own in self._ways]]].sum(1), self.charges
+            )
         if whole := [each for each in self._excluded if len(each) == len(self.sites)]:
             admitted &= ~np.isin(self.codes(rows), self.codes(np.array(whole)))
         for part in (Counter(each) for each in self._excluded if len(each) < len(self.sites)):
@@ -230,7 +276,7 @@ class Space:
             raise SetupError(f"exclude {list(names)}: {error}") from None
 
     def _fitting(self, ligands: Sequence[Ligand]) -> list[list[Ligand]]:
-        turned = ([ligands[at] for at in turn] for turn in self.geometry.rotations)
+        turned = ([ligands[at] for at in turn] for turn in self.rotations)
         return [each for each in turned if all(map(dict.__contains__, self._ranks, each))]
 
     def ligand(self, name: str) -> Ligand:
@@ -240,7 +286,13 @@ class Space:
         if len(alike) == 1:
             return next(iter(alike))
         close = sorted(each.name for each in alike) or difflib.get_close_matches(name, list(self.named)[:2000], 3)
-        raise SetupError(f"no ligand is named {name!r}" + (f"; did you mean {' or '.join(close)}?" if close else ""))
+        raise SetupError(
+            f"no {self._noun} is named {name!r}" + (f"; did you mean {' or '.join(close)}?" if close else "")
+        )
+
+    @property
+    def _noun(self) -> str:
+        return "ligand" if self.of_ligands else "structure"
 
     @cached_property
     def _folded(self) -> dict[str, set[Ligand]]:

@@ -135,6 +135,13 @@ class Store:
         query = "SELECT results.pick, host, versions, recorded FROM results LEFT JOIN attempts ON attempt = id"
         return {row[0]: row[1:] for row in self._connection.execute(query)}
 
+    def predictions(self) -> dict[int, dict[str, tuple[float, float]]]:
+        """By pick, the mean and sd that were expected of each property."""
+        found: dict[int, dict[str, tuple[float, float]]] = {}
+        for pick, name, mean, sd in self._connection.execute("SELECT * FROM predictions"):
+            found.setdefault(pick, {})[name] = mean, sd
+        return found
+
     def outlooks(self) -> list[tuple[int, float]]:
         """How many results there were, and the chance of a better one."""
         return self._connection.execute("SELECT results, chance FROM outlooks ORDER BY id").fetchall()
@@ -165,7 +172,8 @@ class Store:
     def spend(self) -> Spend:
         return Spend(
             *self._connection.execute(
-                """SELECT (SELECT count(*) FROM picks WHERE owner != 'shelf'), total(core_seconds),
+                """SELECT (SELECT count(*) FROM picks WHERE owner != 'shelf'),
+                    total(core_seconds) + (SELECT total(core_seconds) FROM overheads),
                     total(reserved_core_seconds) FILTER (WHERE state = 'running'), (SELECT total(seconds) FROM runs),
                     coalesce(avg(core_seconds) FILTER (WHERE state = 'ok'), 0)
                 FROM attempts"""
@@ -186,6 +194,11 @@ class Store:
         names = json.dumps(dict(ligands), ensure_ascii=False)
         self._stale.add(pick := self._insert("picks", round=round_, ligands=names, key=key, owner=owner, **{"try": 1}))
         return pick
+
+    def charge_overhead(self, total: float) -> None:
+        """Brings the overheads up to this many core-seconds."""
+        if (unpaid := total - self._one("SELECT total(core_seconds) FROM overheads")) > 1e-3:
+            self._insert("overheads", charged=now(), core_seconds=unpaid)
 
     def add_outlook(self, chance: float) -> None:
         self._insert("outlooks", made=now(), results=self.counts().total(), chance=chance)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acquisition.belief import Prediction
-from campaign.features import Features
-from oracles.errors import one_of
+from campaign.features import GRAPHS, SPLIT, Features
+from oracles.errors import SetupError, one_of
 
 CHUNK = 4000
 
@@ -52,20 +52,32 @@ Surrogate = Callable[[Features, Data], Model]
 
 # Imported on use, since most of them load torch or scikit-learn. Beside each, the features that it takes by default.
 SURROGATES = {
-    "gp": ("vector_gp:VectorGp", ()),  # without features it is the site GP
+    "gp": ("vector_gp:VectorGp", ()),
+    "kernel-ridge": ("split_kernel:KernelRidge", ("soap",)),
     "network": ("network:network", ("fa5",)),
     "boosting": ("ensembles:boosting", ("one-hot", "interpretable")),
     "linear": ("ensembles:linear", ("one-hot",)),
+    **{name: (f"graphs:{name.replace('-', '_')}", ("u-natqg",)) for name in ("mpnn", "mpnn-g", "mxmnet", "schnet")},
 }
 
 
-def surrogate_for(choice: str | Surrogate, features: Sequence[str]) -> tuple[Surrogate, Sequence[str]]:
-    """With the features that it will use."""
+def surrogate_for(
+    choice: str | Surrogate, features: Sequence[str], usual: Sequence[str] = ()
+) -> tuple[Surrogate, Sequence[str]]:
+    """With the features that it will use. Those that are `usual` for the space come before its own."""
     if not isinstance(choice, str):
-        return choice, features
-    home, usual = one_of(SURROGATES, choice, "[model] surrogate")
-    module, _, member = (home if features or usual else "site_gp:SiteGp").partition(":")
-    return lambda *data: getattr(import_module(f"{__name__}.{module}"), member)(*data), features or usual
+        return choice, features or usual
+    home, own = one_of(SURROGATES, choice, "[model] surrogate")
+    on_graphs = home.startswith("graphs")
+    names = features or (own if on_graphs else usual or own)
+    if on_graphs and (len(names) > 1 or names[0] not in GRAPHS):
+        raise SetupError(f"[model] surrogate {choice!r} takes one of the features {', '.join(sorted(GRAPHS))}")
+    if choice == "kernel-ridge" and not set(names) <= SPLIT:
+        raise SetupError(f"[model] surrogate {choice!r} takes the features {', '.join(sorted(SPLIT))}")
+    if choice == "gp" and set(names) <= SPLIT:
+        home = "split_kernel:SplitGp" if names else "site_gp:SiteGp"
+    module, _, member = home.partition(":")
+    return lambda *data: getattr(import_module(f"{__name__}.{module}"), member)(*data), names
 
 
 def in_chunks(model: Model, rows: NDArray) -> Prediction:

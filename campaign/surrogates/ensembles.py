@@ -19,7 +19,7 @@ Fit = Callable[[NDArray, NDArray, NDArray], Any]  # inputs, targets and weights 
 class Ensemble:
     """Each member leaves out one fold of the results. The error on those, beyond the spread, is the noise."""
 
-    def __init__(self, inputs: Inputs, data: Data, fit: Fit, members: int) -> None:
+    def __init__(self, inputs: Callable[[NDArray], NDArray], data: Data, fit: Fit, members: int) -> None:
         self._inputs, self._data = inputs, data
         table, targets, weights = inputs(data.rows), data.standardised, trust(data)
         folds = np.arange(len(targets)) % (members := min(members, len(targets)))

@@ -31,7 +31,7 @@ class SiteGp:
         noise = self._noise(self._values, data.rows) + extra
         if len(targets) <= EXACT_UP_TO:
             self._basis = data.rows
-            self._precision = _inverse(self._prior(data.rows, data.rows) + np.diag(noise))
+            self._precision = inverse(self._prior(data.rows, data.rows) + np.diag(noise))[0]
             self._weights = self._precision @ targets
         else:
             self._go_sparse(data.rows, targets, noise)
@@ -125,10 +125,11 @@ class SiteGp:
             cross /= sd[:, None]
             seen += cross.T @ cross
             pull += targets[part] / sd @ cross
-        unseen = _inverse(seen)
+        unseen = inverse(seen)[0]
         self._weights, self._precision = unseen @ pull @ whiten, whiten.T @ (identity - unseen) @ whiten
 
 
-def _inverse(matrix: NDArray) -> NDArray:
-    lower = lapack.dpotri(cholesky(matrix, lower=True), lower=True)[0]
-    return lower + np.tril(lower, -1).T
+def inverse(matrix: NDArray) -> tuple[NDArray, float]:
+    """Of a positive definite matrix, with the logarithm of its determinant."""
+    lower = lapack.dpotri(factor := cholesky(matrix, lower=True), lower=True)[0]
+    return lower + np.tril(lower, -1).T, 2 * np.log(factor.diagonal()).sum()

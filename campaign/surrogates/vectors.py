@@ -1,5 +1,7 @@
 """What the surrogates on feature vectors share."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -11,9 +13,9 @@ from campaign.surrogates import Data
 class Inputs:
     """Rows as dense vectors of the columns that vary among the results. Trends and the user's descriptors are added."""
 
-    def __init__(self, features: Features, data: Data) -> None:
+    def __init__(self, features: Features, data: Data, names: Sequence[str] = ()) -> None:
         self._features, self._trends = features, data.trends
-        self._names = list(dict.fromkeys([*features.names, *["interpretable"] * bool(features.own.size)]))
+        self._names = names or list(dict.fromkeys([*features.names, *["interpretable"] * bool(features.own.size)]))
         blocks = self._blocks(data.rows)
         whole = sparse.hstack(blocks, format="csc")
         varying = np.flatnonzero((whole.max(0) - whole.min(0)).toarray() > 1e-9)

@@ -1,19 +1,21 @@
 """The DFT engine: the tuned SCF where it applies, stock PySCF elsewhere, plus dispersion."""
 
 import logging
+from importlib import import_module
 
 import numpy as np
-from pyscf import lo, scf
 
 from oracles.engines import Species
 from oracles.engines.level import Level
 from oracles.engines.stock import StockScf
-from oracles.engines.tuned.electrostatics import per_atom
 from oracles.engines.tuned.scf import TunedScf
 from oracles.errors import CalculationError
+from oracles.orbitals.wavefunction import Wavefunction, of_pyscf
 from oracles.units import Array
 
 log = logging.getLogger(__name__)
+
+FIELD = 3e-4  # atomic units
 
 
 class Dft:
@@ -50,11 +52,17 @@ class Dft:
         dispersion = self.level.dispersion_terms(self.species.numbers, positions)[0]
         return float(self._stock.solve(positions).e_tot) + dispersion
 
-    def natural_charges(self, positions: Array) -> Array:
-        self.energy(positions)
-        molecule = self.level.molecule(self.species, positions)
-        density = np.asarray(self.density).reshape(-1, molecule.nao, molecule.nao).sum(0)
-        holder = scf.hf.SCF(molecule)
-        holder.make_rdm1 = lambda: density
-        projection = molecule.intor("int1e_ovlp") @ lo.orth_ao(holder, "nao")
-        return molecule.atom_charges() - per_atom(molecule, (projection * (density @ projection)).sum(0))
+    def polarisability(self, positions: Array) -> float:
+        """Isotropic, from the dipole in a small field along each axis."""
+        scf = self._stock.solve(positions, None if self._scf is self._stock else self.density)
+        core, arms, free, total = scf.get_hcore(), scf.mol.intor("int1e_r"), scf.make_rdm1(), 0.0
+        scf.conv_tol_grad = 3e-6
+        for arm in arms if not self._stock.gpu else map(import_module("cupy").asarray, arms):
+            scf.get_hcore = lambda *_, arm=arm: core + FIELD * arm
+            total -= float(((self._stock.converge(scf, free).make_rdm1() - free) * arm).sum()) / FIELD
+        return total / 3
+
+    def wavefunction(self, positions: Array) -> Wavefunction:
+        energy = self.energy(positions)
+        matrices = (np.asarray(each) for each in (*self._scf.canonical(), self.density))
+        return of_pyscf(self.species, self.level.molecule(self.species, positions), energy, *matrices)

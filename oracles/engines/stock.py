@@ -1,14 +1,20 @@
 """Density-fitted PySCF as it comes: any functional, basis, spin and solvent, on the CPU or a GPU."""
 
+from importlib.util import find_spec
 from typing import Any
 
-from pyscf import dft
+from pyscf import dft, gto
 
 from oracles.engines import Species
 from oracles.engines.grid import fine_grid
 from oracles.engines.level import SOLVENTS, Level
-from oracles.errors import CalculationError
+from oracles.errors import CalculationError, SetupError
 from oracles.units import Array
+
+
+def check_device(device: str) -> None:
+    if device == "gpu" and not find_spec("gpu4pyscf"):
+        raise SetupError('device = "gpu" needs GPU4PySCF: in the project\'s folder run pip install ".[gpu]"')
 
 
 class StockScf:
@@ -26,25 +32,36 @@ class StockScf:
         scf = self.solve(positions)
         return float(scf.e_tot), scf.nuc_grad_method().kernel()
 
-    def solve(self, positions: Array) -> Any:
+    def solve(self, positions: Array, guess: Array | None = None) -> Any:
         """PySCF's converged mean field."""
-        scf = self._mean_field(positions)
-        scf.kernel(self._guess)
+        return self.converge(self._mean_field(positions), guess)
+
+    def converge(self, scf: Any, guess: Array | None = None) -> Any:
+        """From a density that is given, which no fallback gives up, or else from the last."""
+        scf.kernel(self._guess if guess is None else guess)
         if not scf.converged:
             scf.level_shift = 0.3
-            scf.kernel(scf.get_init_guess())
+            scf.kernel(scf.get_init_guess() if guess is None else guess)
         if not scf.converged:
             scf.level_shift = 0
             scf = scf.newton()
             scf.kernel(scf.mo_coeff, scf.mo_occ)
         if not scf.converged:
             raise CalculationError("the SCF did not converge")
-        self._guess = density = scf.make_rdm1()
-        self.density = density.get() if self.gpu else density
+        self._guess = scf.make_rdm1()
+        found = self._guess, scf.mo_coeff, scf.mo_energy
+        self.density, *self._canonical = (each.get() if self.gpu else each for each in found)
         return scf
 
+    def canonical(self) -> list[Array]:
+        """The last orbitals, and their energies."""
+        return self._canonical
+
+    def molecule(self, positions: Array) -> gto.Mole:
+        return self.level.molecule(self.species, positions)
+
     def _mean_field(self, positions: Array) -> Any:
-        molecule = self.level.molecule(self.species, positions)
+        molecule = self.molecule(positions)
         molecule.max_memory = self.memory_mb
         scf = dft.KS(molecule, self.level.functional).density_fit(self.level.auxiliary_basis)
         scf.chkfile, scf.max_cycle, scf.conv_tol, scf.conv_tol_grad = None, self.max_cycles, 1e-8, 3e-5

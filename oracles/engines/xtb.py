@@ -18,6 +18,7 @@ class Xtb:
         self.species = species
         self._calculator: Calculator | None = None
         self._last: Result | None = None
+        self._settings = {"temperature": ELECTRON_TEMPERATURE, "accuracy": 3.0}
 
     def __call__(self, positions: Array) -> tuple[float, Array]:
         try:
@@ -30,16 +31,21 @@ class Xtb:
             self._last = None
             raise CalculationError(f"xTB failed: {error}") from error
 
+    def solve(self, positions: Array) -> tuple[Calculator, Result]:
+        """At room temperature, with its matrices."""
+        self._settings = {"temperature": 0.00095, "accuracy": 1.0, "save-integrals": 1}
+        self(positions)
+        assert self._calculator and self._last
+        return self._calculator, self._last
+
     def _compute(self, positions: Array, damping: float) -> tuple[float, Array]:
         if self._calculator is None:
             species = self.species
             self._calculator = Calculator(
                 "GFN2-xTB", np.array(species.numbers), positions, species.charge, species.multiplicity - 1
             )
-            self._calculator.set("verbosity", 0)
-            self._calculator.set("accuracy", 3.0)
-            self._calculator.set("temperature", ELECTRON_TEMPERATURE)
-        self._calculator.set("mixer-damping", damping)
+        for name, value in (self._settings | {"verbosity": 0, "mixer-damping": damping}).items():
+            self._calculator.set(name, value)
         self._calculator.update(np.ascontiguousarray(positions))
         self._last = self._calculator.singlepoint(self._last)
         return float(self._last["energy"]), self._last["gradient"]

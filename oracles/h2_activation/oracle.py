@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any, Literal
 
 import numpy as np
@@ -14,18 +13,20 @@ from oracles.engines import Engine, Species
 from oracles.engines.calculator import AseEngine, CalculatorFactory
 from oracles.engines.dft import Dft
 from oracles.engines.level import Level
+from oracles.engines.stock import check_device
 from oracles.engines.xtb import Xtb
 from oracles.errors import CalculationError, SetupError
 from oracles.h2_activation.adduct import Adduct
 from oracles.h2_activation.protocol import Hydrogen, Protocol, relaxed_hydrogen
-from oracles.h2_activation.thermochemistry import thermal_free_energy
 from oracles.molecules.assembly import check_buildable
 from oracles.molecules.complex import Complex
 from oracles.molecules.ligand import Ligand
 from oracles.molecules.xyz import as_atoms, write_structure
+from oracles.orbitals.atomic import NaturalAtoms
 from oracles.searches.journal import Journal
 from oracles.searches.lessons import load_lessons, save_lesson
 from oracles.searches.search import IMAGINARY, Search, Stationary, WrongPointError, reaction_mode
+from oracles.searches.thermochemistry import thermal
 from oracles.task import JOURNAL, Estimate, Hint, Oracle, Outcome, Task
 from oracles.units import ANGSTROM, KCAL, WAVENUMBERS, Array
 
@@ -70,12 +71,11 @@ class H2Activation(Oracle):
         return {"kind": "h2-activation", "level": self.level, "engine": "ASE" if self.calculator else "PySCF"}
 
     def check(self, complex_: Complex) -> None:
-        if complex_.geometry.name != "square-planar":
-            raise SetupError(f"h2-activation needs square-planar complexes, not {complex_.geometry.name} ones")
-        if self.device == "gpu" and not find_spec("gpu4pyscf"):
-            raise SetupError('device = "gpu" needs GPU4PySCF: in the project\'s folder run pip install ".[gpu]"')
+        if not isinstance(complex_, Complex) or complex_.geometry.name != "square-planar" or complex_.chelates:
+            raise SetupError("h2-activation needs square-planar complexes of monodentate ligands")
+        check_device(self.device)
         self._functions(complex_.species.numbers[:1])
-        complex_.check_spin()
+        complex_.species.check_spin(complex_)
 
     def check_ligand(self, ligand: Ligand, metal: str) -> None:
         if len(ligand.numbers) > MAX_ATOMS:
@@ -160,16 +160,14 @@ class H2Activation(Oracle):
         if "imaginary_wavenumber" in self.properties:
             values["imaginary_wavenumber"], real = _saddle_modes(protocol, saddle)
         if "free_barrier" in self.also:
-            thermal = thermal_free_energy(protocol.adduct.species, saddle.point.positions, real)
-            values["free_barrier"] = (
-                values["barrier"] + (thermal - _thermal(protocol, alone, reactant, hydrogen)) / KCAL
-            )
+            added = thermal(protocol.adduct.species, saddle.point.positions, real)["free_energy"]
+            values["free_barrier"] = values["barrier"] + (added - _thermal(protocol, alone, reactant, hydrogen)) / KCAL
         if "reaction_energy" in self.also:
             values["reaction_energy"] = (_product(protocol, dihydride).point.energy - apart) / KCAL
         if "natural_charges" in self.also:
             engine = protocol.with_hydrogen.expensive
             assert isinstance(engine, Dft)
-            charges = engine.natural_charges(saddle.point.positions)
+            charges = NaturalAtoms.of(engine.wavefunction(saddle.point.positions)).charges
             _keep(protocol, "ts", saddle, imaginary_wavenumber=-saddle.wavenumber, natural_charges=charges)
             values |= {"metal_charge": charges[0], "h2_charge": charges[-2:].sum()}
         return Outcome("ok", {name: float(value) for name, value in values.items()}, gradient_calls=len(journal))
@@ -213,8 +211,9 @@ def _thermal(protocol: Protocol, search: Search, reactant: Stationary, hydrogen:
     if wavenumbers[0] < IMAGINARY:
         raise CalculationError(f"the reactant's DFT Hessian has an imaginary mode of {-wavenumbers[0]:.0f}i cm-1")
     stretch = np.sqrt([2 * hydrogen.curvature / atomic_masses[1]]) * WAVENUMBERS
-    of_hydrogen = thermal_free_energy(HYDROGEN, np.outer([0, 1], [0, 0, hydrogen.length]), stretch)
-    return of_hydrogen + thermal_free_energy(protocol.adduct.complex.species, reactant.point.positions, wavenumbers)
+    of_hydrogen = thermal(HYDROGEN, np.outer([0, 1], [0, 0, hydrogen.length]), stretch)
+    of_complex = thermal(protocol.adduct.complex.species, reactant.point.positions, wavenumbers)
+    return of_hydrogen["free_energy"] + of_complex["free_energy"]
 
 
 def _product(protocol: Protocol, start: Array) -> Stationary:

@@ -1,6 +1,6 @@
 """3D structures from SMILES: rigid ligand conformers, aimed at the metal and turned out of each other's way."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -43,8 +43,16 @@ def conformers(ligand: Ligand) -> Array:
     return np.array([_aimed(ligand, shapes[index]) for index in np.argsort(energies, kind="stable")])
 
 
-def assemble(complex_: Complex, directions: Array | None = None, guests: Sequence[tuple[int, Array]] = ()) -> Array:
-    """Positions in bohr of the complex, metal at the origin, and then of its `guests` (element, position)."""
+def assemble(
+    complex_: Complex,
+    directions: Array | None = None,
+    guests: Sequence[tuple[int, Array]] = (),
+    poses: Mapping[int, Array] | None = None,
+) -> Array:
+    """Positions in bohr of the complex, metal at the origin, and then of its `guests` (element, position).
+
+    `poses` has those that each chelate can take, under its first site.
+    """
     directions = complex_.geometry.directions if directions is None else directions
     numbers = [*complex_.species.numbers, *(number for number, _ in guests)]
     radii = covalent_radii[numbers] * ANGSTROM
@@ -55,8 +63,11 @@ def assemble(complex_: Complex, directions: Array | None = None, guests: Sequenc
         length = radii[0] + radii[complex_.donors[site]] * (0.7 if ligand.binds_end_on else 0.9)
         positions[complex_.atoms_of[site]] = directions[site] * length
     for _ in range(3):
-        for site, ligand in enumerate(complex_.ligands):
-            positions = fitted(complex_, numbers, positions, site, conformers(ligand))
+        for ligand, (site, *others) in complex_.parts:
+            if others and poses:
+                positions = _least_crowded(numbers, positions, complex_.atoms_of[site], poses[site])
+            else:
+                positions = fitted(complex_, numbers, positions, site, conformers(ligand))
     return positions
 
 
@@ -66,6 +77,10 @@ def fitted(complex_: Complex, numbers: Sequence[int], positions: Array, site: in
     turns = Rotation.from_rotvec(np.outer(np.arange(TURNS) + 0.25, [0, 0, 2 * np.pi / TURNS]))
     frames = (Rotation.align_vectors(donor - positions[0], [0, 0, 1])[0] * turns).as_matrix()
     poses = np.einsum("txy,cay->ctax", frames, shapes).reshape(-1, len(atoms), 3) + donor
+    return _least_crowded(numbers, positions, atoms, poses)
+
+
+def _least_crowded(numbers: Sequence[int], positions: Array, atoms: range, poses: Array) -> Array:
     radii = covalent_radii[list(numbers)] * ANGSTROM
     others = np.delete(np.arange(len(numbers)), atoms)
     gaps = cdist(poses.reshape(-1, 3), positions[others]).reshape(len(poses), len(atoms), -1)

@@ -51,3 +51,10 @@ class Geometry:
             if np.allclose(moved @ moved.T, sites @ sites.T) and np.linalg.det(moved.T @ sites) > -1e-9:
                 found.append(order)
         return tuple(found)
+
+    def keeping(self, chelates: tuple[tuple[int, ...], ...]) -> tuple[tuple[int, ...], ...]:
+        """The rotations that take the sites of each chelate to those of one."""
+        if not chelates:
+            return self.rotations
+        spans = set(map(frozenset, chelates))
+        return tuple(it for it in self.rotations if {frozenset(it[at] for at in each) for each in spans} == spans)

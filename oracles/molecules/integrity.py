@@ -22,13 +22,15 @@ def check_bonds(complex_: Complex, positions: Array) -> None:
     numbers = np.array([*complex_.species.numbers, *[1] * (len(positions) - own)])
     radii = covalent_radii[numbers] * ANGSTROM
     stretch = cdist(positions, positions) / (radii[:, None] + radii)
-    owners = ["the metal", *(each.name for each in complex_.ligands for _ in each.numbers), "H2", "H2"]
+    owners = ["the metal", *(each.name for each, _ in complex_.parts for _ in each.numbers), "H2", "H2"]
     for i, j in complex_.bonds:
         if stretch[i, j] > BROKEN:
             raise CalculationError(f"ligand {owners[j]} {'came apart' if i else 'left the metal'}")
         stretch[i, j] = stretch[j, i] = np.inf
     stretch[own:, own:] = stretch[0, own:] = np.inf
     stretch[0] *= FORMED / FORMED_AT_METAL
+    for sites in complex_.chelates:  # a small ring holds its atoms near the metal
+        stretch[0, complex_.atoms_of[sites[0]]] *= FORMED_AT_METAL
     for i, j in np.argwhere(np.triu(stretch < FORMED, 1)):
         bond = f"{chemical_symbols[numbers[i]]}-{chemical_symbols[numbers[j]]}"
         raise CalculationError(f"a new {bond} bond formed between {owners[i]} and {owners[j]}")

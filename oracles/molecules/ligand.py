@@ -1,4 +1,4 @@
-"""A monodentate ligand: a SMILES whose donor atom has atom map 1."""
+"""A ligand: a SMILES whose donor atom has atom map 1. Further donors have 2, 3 and so on, along the chain."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,6 +20,10 @@ class Ligand:
     def __post_init__(self) -> None:
         object.__setattr__(self, "smiles", _canonical(self.name, self.smiles))
 
+    @property
+    def key(self) -> str:
+        return self.smiles
+
     @cached_property
     def skeleton(self) -> Chem.Mol:
         """As its SMILES has it. Shared: copy it before changing it."""
@@ -31,8 +35,20 @@ class Ligand:
         return Chem.AddHs(self.skeleton)
 
     @cached_property
+    def donors(self) -> list[int]:
+        marked = [(atom.GetAtomMapNum(), atom.GetIdx()) for atom in self.skeleton.GetAtoms() if atom.GetAtomMapNum()]
+        return [index for _, index in sorted(marked)]
+
+    @property
     def donor(self) -> int:
-        return next(atom.GetIdx() for atom in self.molecule.GetAtoms() if atom.GetAtomMapNum())
+        return self.donors[0]
+
+    def tooth(self, donor: int) -> "Ligand":
+        """As the site of one donor sees it: that has mark 1, and the others 2."""
+        seen = Chem.Mol(self.skeleton)
+        for each in self.donors:
+            seen.GetAtomWithIdx(each).SetAtomMapNum(1 + (each != donor))
+        return Ligand(self.name, Chem.MolToSmiles(seen))
 
     @cached_property
     def numbers(self) -> tuple[int, ...]:
@@ -97,8 +113,8 @@ def _canonical(name: str, smiles: str) -> str:
     marks = [atom.GetAtomMapNum() for atom in molecule.GetAtoms() if atom.GetAtomMapNum()]
     if 1 not in marks:
         raise SetupError(f"{where} has no donor mark; give the atom that binds atom map 1, as in C[P:1](C)C")
-    if len(marks) > 1:
-        raise SetupError(f"{where} marks {len(marks)} donor atoms; a ligand binds through one, marked :1")
+    if marks.count(1) > 1 or len(marks) > 6:
+        raise SetupError(f"{where} marks {len(marks)} donor atoms; mark one :1, and up to five more :2, :3 and so on")
     if len(Chem.GetMolFrags(molecule)) > 1:
         raise SetupError(f"{where} is more than one molecule; leave out counter-ions and solvent")
     if any(atom.GetAtomicNum() == 0 for atom in molecule.GetAtoms()):

@@ -13,11 +13,12 @@ from oracles.units import ANGSTROM, Array
 
 def as_atoms(complex_: Complex, species: Species, positions: Array, **info: Any) -> ase.Atoms:
     info |= {"charge": species.charge, "multiplicity": species.multiplicity}
-    info |= {"ligands": " ".join(ligand.smiles for ligand in complex_.ligands)}
     atoms = ase.Atoms(numbers=species.numbers, positions=positions / ANGSTROM, info=info)
-    atoms.set_array("site", np.zeros(len(atoms), int))
-    for site, own in enumerate(complex_.atoms_of, 1):
-        atoms.arrays["site"][own] = site
+    if isinstance(complex_, Complex):
+        atoms.info["ligands"] = " ".join(ligand.smiles for ligand in complex_.ligands)
+        atoms.set_array("site", np.zeros(len(atoms), int))
+        for site, own in enumerate(complex_.atoms_of, 1):
+            atoms.arrays["site"][own] = site
     if "natural_charges" in info:
         atoms.set_array("natural_charge", atoms.info.pop("natural_charges"))
     return atoms

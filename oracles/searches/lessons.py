@@ -17,14 +17,18 @@ def correction_for(
     complex_: Complex, numbers: Sequence[int], bonds: Sequence[tuple[int, int]], lessons: Iterable[Lesson]
 ) -> Correction:
     """`numbers` and `bonds` may go on past the complex's own atoms."""
+    internals = Internals(numbers, bonds)
+    if not isinstance(complex_, Complex):  # a structure's atoms are known by element and neighbours alone
+        degrees = np.bincount(np.ravel(bonds))
+        labels = [(f"Z{number}", f"Z{number}x{degree}") for number, degree in zip(numbers, degrees, strict=True)]
+        return Correction(internals, Terms(internals, labels), lessons)
     labels = [(complex_.metal, complex_.metal)]
-    for ligand in complex_.ligands:
+    for ligand, _ in complex_.parts:
         ranks = Chem.CanonicalRankAtoms(ligand.molecule, breakTies=False)
         for atom, rank in zip(ligand.molecule.GetAtoms(), ranks, strict=True):
             general = f"{atom.GetSymbol()}{atom.GetDegree()}{'*' * atom.GetAtomMapNum()}"
             labels.append((general, f"{ligand.smiles}#{rank}"))
     labels += [(f"guest{number}",) * 2 for number in numbers[len(labels) :]]
-    internals = Internals(numbers, bonds)
     return Correction(internals, Terms(internals, labels), lessons)
 
 

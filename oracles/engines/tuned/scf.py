@@ -93,7 +93,7 @@ class TunedScf:
         else:
             raise CalculationError("the SCF did not converge")
         fock = history[-1][0] + self._refinement
-        self._occupied, self.density = occupied, density
+        self._occupied, self.density, self._fock = occupied, density, (basis, fock)
 
         energy = np.vdot(one_electron, density) + repulsion + exchange_energy + molecule.energy_nuc()
         weighted = 2 * orbitals @ (occupied.T @ fock @ occupied) @ orbitals.T
@@ -102,6 +102,12 @@ class TunedScf:
         gradient = grad_nuc(molecule) + per_atom(molecule, 2 * on_functions.T)
         gradient += electrostatic_gradient(molecule, auxiliary, density, fit)
         return float(energy), gradient + cores.gradient(density) + exchange.gradient(density)
+
+    def canonical(self) -> list[Array]:
+        """The last orbitals, and their energies."""
+        basis, fock = self._fock
+        energies, vectors = np.linalg.eigh(fock)
+        return [basis @ vectors, energies]
 
 
 def _commutator(fock: Array, occupied: Array) -> Array:

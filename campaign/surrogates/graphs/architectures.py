@@ -1,0 +1,133 @@
+"""Networks from a batch of graphs to one number each."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.data import Batch
+from torch_geometric.nn import SchNet
+from torch_geometric.nn.aggr import Set2Set
+from torch_geometric.utils import scatter, to_dense_batch
+
+WIDTH, ROUNDS = 64, 4
+ELEMENTS = 119
+RANK = 8  # matrices that an edge's own is mixed from
+LOCAL_REACH, GLOBAL_REACH = 5.0, 10.0  # Å
+
+
+def _layers(*widths: int, last: bool = False) -> nn.Sequential:
+    parts = [each for pair in pairwise(widths) for each in (nn.Linear(*pair), nn.SiLU())]
+    return nn.Sequential(*parts[: None if last else -1])
+
+
+class Mpnn(nn.Module):
+    """Gilmer's: messages through a matrix that the edge's attributes set, a GRU, and set2set.
+
+    The matrix is a mix of a few learned ones, which costs a tenth of making it whole for every edge.
+    """
+
+    def __init__(self, nodes: int, edges: int, whole: int = 0) -> None:
+        super().__init__()
+        self.whole = whole
+        self.node, self.element = _layers(nodes, WIDTH, WIDTH), nn.Embedding(ELEMENTS, WIDTH)
+        nn.init.zeros_(self.element.weight)  # so that an element never seen adds no noise
+        self.edge, self.matrices = _layers(edges, WIDTH, RANK), nn.Linear(RANK * WIDTH, WIDTH)
+        self.update, self.pool = nn.GRUCell(WIDTH, WIDTH), Set2Set(WIDTH, 3)
+        self.out = _layers(2 * WIDTH + whole, 2 * WIDTH, 1)
+
+    def forward(self, batch: Batch) -> Tensor:
+        state, mix = self.node(batch.x) + self.element(batch.z), self.edge(batch.edge_attr)[..., None]
+        source, target = batch.edge_index
+        for _ in range(ROUNDS):
+            gathered = scatter((mix * state.index_select(0, source)[:, None]).flatten(1), target, 0, len(state))
+            state = self.update(nn.functional.silu(self.matrices(gathered)), state)
+        return self.out(torch.cat([self.pool(state, batch.batch), batch.u[:, : self.whole]], 1))[:, 0]
+
+
+def neighbours(positions: Tensor, owner: Tensor, reach: float = LOCAL_REACH) -> tuple[Tensor, Tensor]:
+    """The radius graph and its distances. torch-geometric's own needs a compiled extension."""
+    padded, real = to_dense_batch(positions, owner)
+    apart, index = (
+        torch.cdist(padded, padded, compute_mode="donot_use_mm_for_euclid_dist"),
+        real.flatten().cumsum(0).view_as(real) - 1,
+    )
+    graph, i, j = ((apart < reach) & (apart > 0) & real[:, None] & real[..., None]).nonzero().T
+    return torch.stack([index[graph, i], index[graph, j]]), apart[graph, i, j]
+
+
+def _waves(distances: Tensor, reach: float, count: int = 16) -> Tensor:
+    scaled = (distances / reach).clamp(1e-3, 1)[:, None]
+    return torch.sin(torch.pi * scaled * torch.arange(1, count + 1, device=scaled.device)) * (1 - scaled**2) ** 2
+
+
+class _Plex(nn.Module):
+    """One round of MXMNet: the global layer, a mapping across, and the local layer with its angles."""
+
+    def __init__(self, edges: int) -> None:
+        super().__init__()
+        self.far, self.far_filter = _layers(WIDTH, WIDTH, last=True), nn.Linear(16, WIDTH, bias=False)
+        self.across, self.edge = _layers(WIDTH, WIDTH, WIDTH), _layers(2 * WIDTH + edges + 16, WIDTH, last=True)
+        self.two_hop, self.one_hop = _layers(7, WIDTH), _layers(7, WIDTH)
+        self.near_filter, self.back, self.out = (
+            nn.Linear(16, WIDTH),
+            _layers(WIDTH, WIDTH, WIDTH),
+            _layers(WIDTH, WIDTH, 1),
+        )
+
+    def forward(self, state: Tensor, far: tuple, near: tuple, hops: list[tuple]) -> tuple[Tensor, Tensor]:
+        (source, target), waves = far
+        heard = scatter(self.far(state).index_select(0, source) * self.far_filter(waves), target, 0, len(state))
+        state = state + self.across(heard / 10)
+        (source, target), waves, attributes = near
+        messages = self.edge(torch.cat([state[source], state[target], attributes, waves], 1))
+        for (other, edge, angles), weigh in zip(hops, (self.two_hop, self.one_hop), strict=True):
+            messages = messages + scatter(messages[other] * weigh(angles), edge, 0, len(messages)) / 3
+        state = state + self.back(scatter(messages * self.near_filter(waves), target, 0, len(state)))
+        return state, self.out(state)[:, 0]
+
+
+class MxmNet(nn.Module):
+    """Zhang, Liu and Xie's multiplex network, with the graph that it is given as the local layer."""
+
+    def __init__(self, nodes: int, edges: int) -> None:
+        super().__init__()
+        self.node, self.rounds = _layers(nodes, WIDTH, WIDTH), nn.ModuleList(_Plex(edges) for _ in range(3))
+
+    def forward(self, batch: Batch) -> Tensor:
+        pairs, distances = neighbours(batch.pos, batch.batch, GLOBAL_REACH)
+        source, target = batch.edge_index
+        bonds = batch.pos[target] - batch.pos[source]
+        directions, hops = nn.functional.normalize(bonds), []
+        for joint in (source, target):  # edges that lead into this one, then those that end where it does
+            edge, other = ((joint[:, None] == target) & ((source + target - joint)[:, None] != source)).nonzero().T
+            angles = (directions[edge] * directions[other]).sum(1).clamp(-1, 1).acos()
+            hops.append((other, edge, torch.cos(angles[:, None] * torch.arange(7, device=angles.device))))
+        far, near = (
+            (pairs, _waves(distances, GLOBAL_REACH)),
+            (batch.edge_index, _waves(bonds.norm(dim=1), LOCAL_REACH), batch.edge_attr),
+        )
+        state, total = self.node(batch.x), 0
+        for each in self.rounds:
+            state, part = each(state, far, near, hops)
+            total = total + part
+        return scatter(total, batch.batch) / 10
+
+
+class Radius(nn.Module):
+    """SchNet, which sees only elements and positions."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.network = SchNet(WIDTH, WIDTH, 3, 25, LOCAL_REACH, interaction_graph=neighbours)
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.network(batch.z, batch.pos, batch.batch)[:, 0] / 10
+
+
+# From the numbers of node, edge and whole-graph attributes.
+ARCHITECTURES = {
+    "mpnn": lambda nodes, edges, whole: Mpnn(nodes, edges),
+    "mpnn-g": Mpnn,
+    "mxmnet": lambda nodes, edges, whole: MxmNet(nodes, edges),
+    "schnet": lambda nodes, edges, whole: Radius(),
+}

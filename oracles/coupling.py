@@ -1,0 +1,106 @@
+"""The exchange coupling of two spins, by broken symmetry."""
+
+import logging
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from pyscf import gto
+from scipy.linalg import eigh
+
+from oracles.engines.level import Level
+from oracles.engines.stock import StockScf, check_device
+from oracles.engines.tuned.electrostatics import per_atom
+from oracles.errors import CalculationError, SetupError
+from oracles.molecules.building import built
+from oracles.molecules.complex import Complex
+from oracles.molecules.structure import Structure
+from oracles.task import Estimate, Oracle, Outcome, Task
+from oracles.units import Array
+
+log = logging.getLogger(__name__)
+
+PER_HARTREE = 219474.6314  # cm^-1
+LEAST_SPIN = 0.2  # electrons of each sign, where the triplet has its two
+
+
+@dataclass(frozen=True)
+class Coupling(Oracle):
+    """`coupling` is E(broken symmetry) - E(triplet) in cm^-1, at the structure as given: J of H = -2 J S1.S2."""
+
+    level: str = "b3lyp/6-31+g*"
+    device: Literal["cpu", "gpu"] = "cpu"
+
+    properties = ("coupling", "s2_triplet", "s2_broken")
+    features = ("moda",)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "level", str(Level.parse(self.level)))
+
+    def identity(self) -> dict[str, Any]:
+        return {"kind": "coupling", "level": self.level}
+
+    def check(self, complex_: Complex) -> None:
+        if not isinstance(complex_, Structure):
+            raise SetupError('the coupling oracle needs [space] structures = "file.xyz"')
+        if complex_.species.multiplicity not in (1, 3):
+            raise SetupError(
+                f"{complex_} has multiplicity {complex_.species.multiplicity}; a coupling is of two spins 1/2"
+            )
+        check_device(self.device)
+        complex_.species.check_spin(complex_)
+
+    def estimate(self, complex_: Complex) -> Estimate:
+        size = sum(map(Level.parse(self.level).functions, complex_.species.numbers)) / 312  # a TTTA dimer's
+        return Estimate(200 * size**3, 500 + 1000 * size**3)
+
+    def __call__(self, task: Task) -> Outcome:
+        structure, level = task.candidate.complex, Level.parse(self.level)
+        try:
+            self.check(structure)
+        except SetupError as error:
+            raise CalculationError(str(error)) from None
+        positions = built(structure)
+        solver = _Solver(level, replace(structure.species, multiplicity=3), task.memory_mb, gpu=self.device == "gpu")
+        molecule = solver.molecule(positions)
+        overlap, saved = molecule.intor("int1e_ovlp"), task.folder / "triplet.npy"
+        triplet = solver.solve(positions, np.load(saved) if saved.exists() else None)
+        high, s2_high, density = float(triplet.e_tot), float(triplet.spin_square()[0]), np.asarray(solver.density)
+        np.save(draft := task.folder / "triplet.part.npy", density)
+        draft.replace(saved)
+        if abs(s2_high - 2) > 0.3:
+            raise CalculationError(f"the triplet has <S^2> = {s2_high:.2f}, so it is not two spins 1/2")
+
+        paired, one, other = _spin_orbitals(molecule, overlap, density.sum(0))
+        triplet.nelec = (paired.shape[1] + 1,) * 2
+        broken = solver.converge(triplet, np.array([paired @ paired.T + np.outer(each, each) for each in (one, other)]))
+        s2_low, spin = float(broken.spin_square()[0]), np.subtract(*np.asarray(solver.density))
+        side = np.sign(per_atom(molecule, one * (overlap @ one) - other * (overlap @ other)))
+        apart = side @ per_atom(molecule, (spin * overlap).sum(1)) / 2
+        log.info("<S^2> %.3f and %.3f; %.2f spins on each side", s2_high, s2_low, apart)
+        if abs(apart) < LEAST_SPIN or not 0.05 < s2_low < s2_high - 0.8:
+            raise CalculationError(
+                f"the broken-symmetry state was not reached: <S^2> is {s2_low:.2f}, with {apart:.2f} spins on each side"
+            )
+        values = [(float(broken.e_tot) - high) * PER_HARTREE, s2_high, s2_low]
+        return Outcome("ok", dict(zip(self.properties, values, strict=True)))
+
+
+class _Solver(StockScf):
+    def molecule(self, positions: Array) -> gto.Mole:
+        """Gaussian, which most published couplings are from, gives 6-31G and its kin Cartesian d functions."""
+        molecule = super().molecule(positions)
+        molecule.cart = self.level.basis.startswith("6-31") and not self.level.basis.startswith("6-311")
+        return molecule.build()
+
+
+def _spin_orbitals(molecule: gto.Mole, overlap: Array, density: Array) -> tuple[Array, Array, Array]:
+    """The triplet's doubly occupied natural orbitals, and its two others mixed so as to lie farthest apart."""
+    natural = eigh(-overlap @ density @ overlap, overlap)[1]
+    paired = molecule.nelectron // 2 - 1
+    pair = natural[:, paired : paired + 2]
+    places = pair.T @ molecule.intor("int1e_r") @ pair
+    leaning = np.c_[(places[:, 0, 0] - places[:, 1, 1]) / 2, places[:, 0, 1]]
+    cosine, sine = np.linalg.svd(leaning)[2][0]
+    angle = np.arctan2(sine, cosine) / 2
+    return natural[:, :paired], pair @ [np.cos(angle), np.sin(angle)], pair @ [-np.sin(angle), np.cos(angle)]

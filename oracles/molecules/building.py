@@ -1,0 +1,67 @@
+"""A start geometry for anything that an oracle may be given."""
+
+from typing import Any
+
+import numpy as np
+from ase.data import covalent_radii
+from rdkit import Chem, rdBase
+from rdkit.Chem import rdDistGeom
+from rdkit.DistanceGeometry import DoTriangleSmoothing
+from scipy.spatial.distance import cdist
+from scipy.spatial.transform import Rotation
+
+from oracles.errors import CalculationError
+from oracles.molecules.assembly import assemble
+from oracles.molecules.complex import Complex
+from oracles.molecules.ligand import Ligand
+from oracles.units import ANGSTROM, Array
+
+CONFORMERS = 10
+
+
+def built(complex_: Any) -> Array:
+    """Positions in bohr: a structure's own, or a complex put together."""
+    if not isinstance(complex_, Complex):
+        return complex_.positions
+    chelates = {sites[0]: _chelate(complex_, ligand, sites) for ligand, sites in complex_.parts if len(sites) > 1}
+    return assemble(complex_, poses=chelates)
+
+
+def _chelate(complex_: Complex, ligand: Ligand, sites: tuple[int, ...]) -> Array:
+    """(poses, atoms, 3) by distance geometry, with the metal and the donors held near their ideal places."""
+    donors, metal = [complex_.donors[at] - complex_.atoms_of[at].start for at in sites], len(ligand.numbers)
+    reach = covalent_radii[list(ligand.numbers)] + covalent_radii[complex_.species.numbers[0]]
+    ideal, held = complex_.geometry.directions[list(sites)] * reach[donors, None], Chem.RWMol(ligand.molecule)
+    held.AddAtom(Chem.Atom(complex_.species.numbers[0]))
+    options = rdDistGeom.KDG()
+    options.randomSeed, options.useRandomCoords, options.embedFragmentsSeparately, options.maxIterations = (
+        1,
+        True,
+        False,
+        30,
+    )
+    with rdBase.BlockLogs():
+        held.UpdatePropertyCache(strict=False)
+        Chem.GetSymmSSSR(held)
+        for slack in (0.05, 0.15, 0.3):
+            bounds = rdDistGeom.GetMoleculeBoundsMatrix(held)  # upper bounds above the diagonal, lower below
+            steps = Chem.GetDistanceMatrix(ligand.molecule)[donors].min(0)
+            bounds[metal, :metal] = reach + (0.75 - slack) * (steps > 0) * np.where(np.equal(ligand.numbers, 1), 0.9, 1)
+            bounds[metal, donors], bounds[donors, metal] = reach[donors] - slack, reach[donors] + slack
+            for (i, j), apart in np.ndenumerate(cdist(ideal, ideal)):
+                if donors[i] < donors[j]:
+                    up, down = (donors[i], donors[j]), (donors[j], donors[i])
+                    bounds[up], bounds[down] = min(bounds[up], apart + 2 * slack), min(bounds[up], apart) - 3 * slack
+            if DoTriangleSmoothing(bounds):
+                options.SetBoundsMat(bounds)
+                if len(rdDistGeom.EmbedMultipleConfs(held, CONFORMERS, options)):
+                    break
+        else:
+            raise CalculationError(f"ligand {ligand.name!r} cannot be built: its donors do not reach these sites")
+    shapes = [each.GetPositions()[:metal] - each.GetPositions()[metal] for each in held.GetConformers()]
+    fits = [Rotation.align_vectors(ideal, each[donors]) for each in shapes]
+    closest = min(misfit for _, misfit in fits)  # a mirror image may not fit three or more sites
+    return (
+        np.array([turn.apply(it) for it, (turn, misfit) in zip(shapes, fits, strict=True) if misfit < closest + 0.3])
+        * ANGSTROM
+    )

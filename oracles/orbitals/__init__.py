@@ -1,0 +1,1 @@
+"""Natural atomic and bond orbitals, and the graphs made of them."""
