@@ -34,7 +34,7 @@ def against_baybe(known: Known, name: str, sign: int, top: int, wanted: int, see
 def peers() -> None:
     against_baybe(vaska(), "barrier", 1, 19, 16, seeds(20))
     for name in ("gap", "polarisability"):
-        against_baybe(palladium(), name, -1, 10, 8, seeds(10))
+        against_baybe(palladium(), name, -1, 10, 8, seeds(5))
 
 
 def greedy_ridge(frame: pd.DataFrame, target: float, seed: int) -> Iterator[list[float]]:

@@ -85,7 +85,7 @@ class Replay:
                 points += [(title, *each) for each in self._one(replace(strategy, pool=pool, seed=seed), evaluations)]
         columns = ["strategy", "evaluations", "core_hours", "top_found", "mae"]
         table = pd.DataFrame(points, columns=columns).groupby(columns[:2], sort=False)
-        return table.mean().join(table.sem()[columns[3:]], rsuffix="_se").reset_index()
+        return table.mean().join(table.sem()[columns[3:]].add_suffix("_se")).reset_index()
 
     def _one(self, strategy: Strategy, evaluations: int) -> Iterator[tuple[int, float, float, float]]:
         knowledge, name, space = strategy.knowledge, strategy.objective.names[0], strategy.pool.space

@@ -2,6 +2,7 @@ import os
 
 os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"))
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,12 @@ from hypothesis import settings
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture
+def example(tmp_path):
+    """A copy of the campaign that ships with its results."""
+    return Path(shutil.copytree(Path(__file__).parent.parent / "campaigns/vaska-small", tmp_path / "example"))
 
 
 @pytest.fixture

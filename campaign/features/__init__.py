@@ -106,7 +106,7 @@ class Features:
 
     def parts(self, rows: NDArray, names: Sequence[str] | None = None) -> dict[str, NDArray]:
         """The intramolecular and the intermolecular columns of each representation in `SPLIT`."""
-        parts = {}
+        parts: dict[str, NDArray] = {}
         for name in names or self.names:
             own = split(np.array(self.described(name, rows)), self.structural(name).labels)
             parts |= {f"{name} {kind}": table for kind, table in own.items()}

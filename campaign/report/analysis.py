@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-SHORTLIST = 12
+SHORTLIST = 10
 OUTLYING = 3.0  # standard deviations
 
 

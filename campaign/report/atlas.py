@@ -10,13 +10,14 @@ from campaign.picking.knowledge import Picks
 from campaign.picking.strategy import Strategy
 
 PICKS, OTHERS = 600, 600  # at most; of more picks, the first and an even sample of the rest
+SEED = "unlike those before"
 REASONS = {"told": "computed elsewhere and told", "requested": "named by you", "random": "drawn by chance"}
 
 
 def why_picked(picks: Picks, said: Mapping[int, Mapping[str, tuple[float, float]]]) -> list[str]:
     def why(method: str, predictions: Mapping[str, tuple[float, float]]) -> str:
         expected = ", ".join(f"{name} {mean:.3g} ± {sd:.2g}" for name, (mean, sd) in predictions.items())
-        return f"{method}, expecting {expected}" if expected else REASONS.get(method, f"{method}: unlike those before")
+        return f"{method}, expecting {expected}" if expected else REASONS.get(method, f"{method}: {SEED}")
 
     return [why(each.method, said.get(each.id, {})) for each in picks]
 

@@ -80,7 +80,7 @@ def write_comparison(path: Path, replay: "Replay", curves: pd.DataFrame, more: l
         return Plot("curves", f"{y}-{x}", title, caption, whole.update_traces(mode="lines"))
 
     name, plots = replay.own.objective.names[0], []
-    for x in ["evaluations", *["core_hours"] * (curves.core_hours.max() > 0.001)] if replay.top else []:
+    for x in ["evaluations", *["core_hours"] * bool(curves.core_hours.max() > 0.001)] if replay.top else []:
         caption = f"The share found of the best {len(replay.top)}."
         plots.append(plot(x, "top_found", "Discovery", caption, "found", yaxis_tickformat=".0%"))
     caption = "On the candidates that a replay has not picked."

@@ -25,9 +25,13 @@ ANGLES = {
 def complex_svg(complex_: Complex) -> str:
     """Each ligand is laid out alone and aimed at the metal, so that the isomer is the one drawn."""
     whole = _whole(complex_)
+    for atom in whole.GetAtoms():  # as chemists draw complexes: without the free ligands' formal charges
+        atom.SetNumExplicitHs(atom.GetTotalNumHs())
+        atom.SetNoImplicit(True)
+        atom.SetFormalCharge(complex_.charge if atom.GetIdx() == 0 else 0)
     if complex_.chelates:
         rdDepictor.Compute2DCoords(whole)
-        return _svg(whole, 230, 150)
+        return _svg(whole, 260, 160)
     arms = [_arm(each) for each in complex_.ligands]
     turns = np.exp(1j * np.radians(ANGLES[complex_.geometry.name]))
     for bond in np.arange(1.8, 6, 0.3):
@@ -40,7 +44,7 @@ def complex_svg(complex_: Complex) -> str:
     sheet.Set3D(False)
     whole.RemoveAllConformers()
     whole.AddConformer(sheet)
-    return _svg(whole, 230, 150)
+    return _svg(whole, 260, 160)
 
 
 def fragment(complex_: Complex, bit: int, radius: int) -> tuple[str, str]:
@@ -80,8 +84,12 @@ def _svg(molecule: Chem.Mol, width: int, height: int, marked: Sequence[int] = ()
     drawer = rdMolDraw2D.MolDraw2DSVG(width, height)
     options = drawer.drawOptions()
     options.clearBackground = options.prepareMolsBeforeDrawing = False
-    options.dummiesAreAttachments, options.minFontSize, options.bondLineWidth = True, 9, 1.3
-    options.updateAtomPalette({9: (0, 0.55, 0.55), 16: (0.7, 0.55, 0), 17: (0, 0.55, 0)})  # legible on white
+    options.dummiesAreAttachments, options.minFontSize, options.bondLineWidth = True, 11, 1.4
+    options.fixedBondLength, options.maxFontSize, options.padding = 20, 15, 0.02
+    options.setHighlightColour((1, 0.87, 0.6))
+    options.updateAtomPalette(
+        {9: (0, 0.55, 0.55), 15: (0.8, 0.4, 0), 16: (0.7, 0.55, 0), 17: (0, 0.55, 0)}
+    )  # legible on white
     with rdBase.BlockLogs():
         Chem.KekulizeIfPossible(molecule, clearAromaticFlags=True)
     drawer.DrawMolecule(molecule, highlightAtoms=list(marked))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from campaign.report import trust
+from campaign.report import atlas, trust
 from campaign.report.plots import BLUE, GREY, ORANGE, PALE, Plot, bars, diagonal, dots, figure, plain, with_unit
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def _progress(analysis: "Analysis") -> Iterator[Plot]:
     for goal in goals:
         losses = goal.loss(kept[goal.name])
         best = kept[goal.name].where(losses == losses.cummin()).ffill()
-        for x in ["evaluations", *["core_hours"] * (kept.core_hours.max() > 0.001)]:
+        for x in ["evaluations", *["core_hours"] * bool(kept.core_hours.max() > 0.001)]:
             line = go.Scatter(
                 x=[*kept[x]], y=[*best], mode="lines", line={"shape": "hv", "color": BLUE}, name="best so far"
             )
@@ -113,20 +113,25 @@ def _why(analysis: "Analysis") -> Iterator[Plot]:
     for (name, group), own in _groups(analysis.with_and_without, "set"):
         order = plain(own[own.holds].groupby("ligand").value.median().sort_values().index)
         shape = {"points": False, "spanmode": "hard", "width": 0.9, "line_width": 1, "meanline_visible": True}
-        violins = [
-            go.Violin(x=plain(it.ligand), y=[*it.value.round(5)], name=label, side=side, line_color=colour, **shape)
-            for it, label, side, colour in [
-                (own[~own.holds], "without", "negative", GREY),
-                (own[own.holds], "with", "positive", BLUE),
-            ]
-        ]
+        violins = []
+        for (holds, ligand), it in own.groupby(["holds", "ligand"]):  # a trace each, so that each is scaled alone
+            label, side, colour = ("with", "positive", BLUE) if holds else ("without", "negative", GREY)
+            look = {"name": label, "legendgroup": label, "showlegend": plain(ligand) == order[0], "line_color": colour}
+            violins.append(go.Violin(x0=plain(ligand), y=[*it.value.round(5)], side=side, **look, **shape))
         whole = figure(violins, "", name, xaxis={"type": "category", "categoryarray": order, "dtick": 1})
         caption = "Computed results only, so it reflects where the search went."
-        yield Plot("violins", f"violins {name} {group}", f"{name} with and without each {group} ligand", caption, whole)
+        yield Plot("violins", f"violins {name} {group}", f"With and without each {group} ligand", caption, whole)
     for (name,), own in _groups(analysis.importances):
         colours = [ORANGE if each == "higher" else BLUE for each in own.goes_with]
         bar = go.Bar(x=[*own.importance], y=plain(own.feature), orientation="h", marker_color=colours)
-        whole = figure([bar], "importance", "", _tall(own), xaxis_tickformat=".0%", yaxis_autorange="reversed")
+        whole = figure(
+            [bar],
+            "importance",
+            "",
+            _tall(own),
+            xaxis={"tickformat": ".0%", "nticks": 4},
+            yaxis={"autorange": "reversed", "ticksuffix": " "},
+        )
         caption = (
             f"By gradient boosting. More of an orange feature goes with a higher {name}, of a blue one with a lower."
         )
@@ -140,7 +145,7 @@ def _why(analysis: "Analysis") -> Iterator[Plot]:
 def _looked(analysis: "Analysis") -> Iterator[Plot]:
     if (places := analysis.map).empty:
         return
-    seeds = places.why.str.endswith("unlike those before", na=False)
+    seeds = places.why.fillna("").astype(str).str.endswith(atlas.SEED)
     rest, later = places[places.why.isna()], places[places.why.notna() & ~seeds]
     by_round = {"colorscale": "Viridis", "colorbar": {"title": "round", "thickness": 10}, "size": 9}
     traces = [dots(rest.x, rest.y, rest.complex, PALE, "not picked", hovertemplate="%{text}<extra></extra>")]
@@ -170,4 +175,4 @@ def _failed(analysis: "Analysis") -> Iterator[Plot]:
 
 
 def _tall(rows: pd.DataFrame) -> int:
-    return max(80 + 22 * len(rows), 170)
+    return max(100 + 22 * len(rows), 190)

@@ -13,11 +13,17 @@ from oracles.errors import SetupError
 
 BLUE, ORANGE, GREY, PALE = "#1f62a8", "#c8590a", "#7a828c", "#cfd4da"
 COLOURS = [BLUE, GREY, ORANGE, "#1b8a6b", "#9a4fb5", "#b8950b", "#c2334d", "#2aa3c7"]
-AXIS = {"gridcolor": "#eceef1", "linecolor": PALE, "zerolinecolor": PALE, "automargin": True, "title_standoff": 8}
+AXIS = {
+    "gridcolor": "#eceef1",
+    "linecolor": PALE,
+    "zerolinecolor": PALE,
+    "automargin": True,
+    "title": {"standoff": 8, "font": {"size": 13}},
+}
 STYLE = go.layout.Template(
     layout={
         "font": {"family": "system-ui, Helvetica, Arial, sans-serif", "size": 13, "color": "#22272e"},
-        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
+        "margin": {"l": 10, "r": 10, "t": 26, "b": 10},
         "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0},
         "xaxis": AXIS,
         "yaxis": AXIS,

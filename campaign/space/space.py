@@ -85,8 +85,8 @@ class Space:
         self._charge_of = np.array([each.charge for each in self.ligands], np.int16)
         # For the sites of each ligand, the (ways, sites) indices that can fill them.
         self._ways = {own: self.members[own[0]][:, None] for own in site_groups(len(self.sites), self.chelates)}
-        for own, ways in spanned.items():
-            self._ways[own] = np.unique([[self._index[tooth] for tooth in way] for way in ways], axis=0)
+        for own, teeth in spanned.items():
+            self._ways[own] = np.unique([[self._index[tooth] for tooth in way] for way in teeth], axis=0)
         possible = [self.oxidation_state]
         for ways in self._ways.values():
             possible = np.unique(np.add.outer(possible, np.unique(self._charge_of[ways[:, 0]]))).tolist()

@@ -1,4 +1,4 @@
-"""MODA: how orbitals of a guess density bind pairs of atoms, summed by elements and quantum numbers. No SCF is run."""
+"""MODA: Mayer bond orders of chosen orbitals of a guess, summed by elements and quantum numbers. No SCF is run."""
 
 import warnings
 from dataclasses import dataclass
@@ -84,22 +84,26 @@ def _named(shell: NDArray) -> str:
     return f"{ELEMENTS[shell[0]]}{shell[1]}{'spdfghi'[shell[2]]}"
 
 
-def _of_atoms(atoms: list[_Atom], overlap: Array, potential: Array | None) -> tuple[Array, Array]:
+def _of_atoms(layout: _Layout, positions: Array, overlap: Array) -> tuple[Array, Array]:
     """Natural orbitals of the superposed atomic densities, whose rank is low."""
-    root = block_diag(*(each.orbitals * np.sqrt(each.occupations) for each in atoms))
+    root = block_diag(*(each.orbitals * np.sqrt(each.occupations) for each in layout.atoms))
     occupations, vectors = np.linalg.eigh(-root.T @ overlap @ root)
     return occupations, root @ vectors / np.sqrt(-occupations)
 
 
-def _of_huckel(atoms: list[_Atom], overlap: Array, potential: Array | None) -> tuple[Array, Array]:
-    minimal, own = block_diag(*(each.orbitals for each in atoms)), np.concatenate([each.energies for each in atoms])
-    metric = minimal.T @ overlap @ minimal
+def _of_huckel(layout: _Layout, positions: Array, overlap: Array) -> tuple[Array, Array]:
+    minimal = block_diag(*(each.orbitals for each in layout.atoms))
+    metric, own = minimal.T @ overlap @ minimal, np.concatenate([each.energies for each in layout.atoms])
     energies, vectors = eigh(HUCKEL * metric * (own[:, None] + own) / 2 + np.diag((1 - HUCKEL) * own), metric)
     return energies, minimal @ vectors
 
 
-def _of_potentials(atoms: list[_Atom], overlap: Array, potential: Array | None) -> tuple[Array, Array]:
-    return eigh(potential, overlap)
+def _of_potentials(layout: _Layout, positions: Array, overlap: Array) -> tuple[Array, Array]:
+    molecule = layout.molecule.set_geom_(positions, inplace=False)
+    if molecule.has_ecp():
+        raise SetupError("moda guess 'potentials' knows no core potentials; choose atoms or huckel")
+    fits = {symbol: np.array(gto.basis.load("sapgrasplarge", symbol)[0][1:]) for symbol in set(molecule.elements)}
+    return eigh(scf.hf.get_hcore(molecule) + scf.hf.make_sap(molecule, fits), overlap)
 
 
 GUESSES = {"atoms": _of_atoms, "potentials": _of_potentials, "huckel": _of_huckel}
@@ -124,30 +128,20 @@ class Moda:
 
     def __call__(self, species: Species, positions: Array) -> Blocks:
         layout, owner = _layout(tuple(species.numbers), self.basis), moieties(species.numbers, positions)
-        molecule = layout.molecule.set_geom_(positions, inplace=False)
-        overlap = molecule.intor_symmetric("int1e_ovlp")
-        chosen = self._chosen(species, layout, owner, overlap, self._potential(molecule))
-        terms = chosen @ chosen.T * overlap
+        overlap = layout.molecule.set_geom_(positions, inplace=False).intor_symmetric("int1e_ovlp")
+        chosen = self._chosen(species, positions, layout, owner, overlap)
+        mayer = chosen @ (chosen.T @ overlap)
+        terms = mayer * mayer.T
         terms[layout.atom_of[:, None] == layout.atom_of] = 0
         within = owner[layout.atom_of][:, None] == owner[layout.atom_of]
-        blocks = {}
+        blocks: Blocks = {}
         for part, mask in {"intra": within, "inter": ~within}.items():
             sums = layout.summing.T @ (terms * mask) @ layout.summing
             sums += sums.T - np.diag(sums.diagonal())
             blocks |= {f"{part} {name}": sums[i, j : j + 1] for name, (i, j) in layout.pairs.items() if mask.any()}
         return blocks
 
-    def _potential(self, molecule: gto.Mole) -> Array | None:
-        if self.guess != "potentials":
-            return None
-        if molecule.has_ecp():
-            raise SetupError("moda guess 'potentials' knows no core potentials; choose atoms or huckel")
-        fits = {symbol: np.array(gto.basis.load("sapgrasplarge", symbol)[0][1:]) for symbol in set(molecule.elements)}
-        return scf.hf.get_hcore(molecule) + scf.hf.make_sap(molecule, fits)
-
-    def _chosen(
-        self, species: Species, layout: _Layout, owner: NDArray, overlap: Array, potential: Array | None
-    ) -> Array:
+    def _chosen(self, species: Species, positions: Array, layout: _Layout, owner: NDArray, overlap: Array) -> Array:
         """(functions, orbitals). Neutral molecules keep their own orbitals, which are then made orthonormal.
 
         For a dimer that gives sums and differences, each normalised by 1/sqrt(2 (1 +- S)).
@@ -160,10 +154,8 @@ class Moda:
         parts = []
         for moiety in np.flatnonzero(single | (self.orbitals != "singly-occupied" or not single.any())):
             block = np.ix_(own := np.flatnonzero(owner[layout.atom_of] == moiety), own)
-            atoms = [layout.atoms[at] for at in np.flatnonzero(owner == moiety)]
-            levels, orbitals = GUESSES[self.guess](
-                atoms, overlap[block], None if potential is None else potential[block]
-            )
+            alone = _layout(tuple(np.compress(owner == moiety, species.numbers).tolist()), self.basis)
+            levels, orbitals = GUESSES[self.guess](alone, positions[owner == moiety], overlap[block])
             span = ORBITALS[self.orbitals]((electrons[moiety] - single[moiety]) // 2, single[moiety])
             kept, shares = _shares(levels, *span)
             whole = np.zeros((len(overlap), len(kept)))
@@ -178,7 +170,7 @@ class Moda:
 
 def _shares(levels: Array, first: int, last: int) -> tuple[NDArray, Array]:
     """Degenerate orbitals at either end count in equal parts, or turning the structure would change the sums."""
-    shares = np.isin(np.arange(len(levels)), range(first, last))
+    chosen = np.isin(np.arange(len(levels)), range(first, last))
     group = np.r_[0, np.cumsum(np.diff(levels) > LEVEL)]
-    shares = (np.bincount(group, shares) / np.bincount(group))[group]
+    shares = (np.bincount(group, chosen) / np.bincount(group))[group]
     return np.flatnonzero(shares), shares[shares > 0]

@@ -71,7 +71,7 @@ def read_structures(path: str | Path, charge: int | None = None, multiplicity: i
     if len(data) > MAX_BYTES:
         raise SetupError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB")
     lines = re.split(r"\r\n?|\n", UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "")
-    frames, at = [], 0
+    frames, at = list[tuple[Species, Array, dict[str, str]]](), 0
     while at < len(lines):
         if not lines[at].strip():
             at += 1
@@ -117,7 +117,7 @@ def _atoms(lines: Sequence[str], at: int, columns: str) -> tuple[tuple[int, ...]
     starts, width = {"species": 0, "pos": 1}, 0
     for name, count in re.findall(r"(\w+):\w:(\d+)", columns):
         starts[name.lower()], width = width, width + int(count)
-    numbers, positions = [], []
+    numbers, positions = list[int](), []
     for line in range(at + 2, at + 2 + int(head)):
         cells = lines[line].replace("\N{MINUS SIGN}", "-").split() if line < len(lines) else []
         if len(cells) < 2:

@@ -65,20 +65,22 @@ def undirected(nbo: Nbo) -> nx.Graph:
         average |= {key: fmean(value for *_, value in graph.edges.data(key)) for key in averaged}
     for metal in (at for at, number in enumerate(nbo.species.numbers) if is_metal(number)):
         for other in np.flatnonzero(nbo.wiberg[metal] >= LEAST_ORDER).tolist():
-            if not graph.has_edge(metal, other) and (pair := _pair(nbo, metal, other))["distance"] < LONGEST:
-                graph.add_edge(metal, other, **pair, **average)
+            if not graph.has_edge(metal, other) and (contact := _pair(nbo, metal, other))["distance"] < LONGEST:
+                graph.add_edge(metal, other, **contact, **average)
     return graph
 
 
 def directed(nbo: Nbo) -> nx.DiGraph:
     """An edge runs from each atom of a donor orbital to each of its acceptor, and tells of the strongest."""
-    graph, found, alike = _nodes(nbo, nx.DiGraph()), defaultdict(list), defaultdict(list)
+    graph, alike = _nodes(nbo, nx.DiGraph()), defaultdict(list)
+    found: dict[tuple[int, int], list[tuple[Orbital, Orbital, float]]] = defaultdict(list)
     for each in nbo.orbitals:
         alike[each.kind, *each.atoms].append(each.energy)
-    for each in (each for each in nbo.interactions if each[2] > LEAST_ENERGY):
-        for pair in product(each[0].atoms, each[1].atoms):
-            found[pair] += [each] * (pair[0] != pair[1])
-    for pair, own in ((pair, own) for pair, own in found.items() if own):
+    for donor, acceptor, energy in nbo.interactions:
+        for i, j in product(donor.atoms, acceptor.atoms):
+            if i != j and energy > LEAST_ENERGY:
+                found[i, j].append((donor, acceptor, energy))
+    for pair, own in found.items():
         *ends, strongest = max(own, key=lambda each: each[2])
         attributes = _pair(nbo, *pair) | {"e2_max": strongest, "e2_mean": fmean(each[2] for each in own)}
         for role, kinds, orbital in zip(("donor", "acceptor"), (DONORS, ACCEPTORS), ends, strict=True):
