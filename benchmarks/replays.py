@@ -55,7 +55,7 @@ def ours(known: Known, objective: dict[str, Any], seed: int, **settings: Any) ->
             yield round_.evaluations
 
 
-def baybe(known: Known, name: str, minimize: bool, seed: int, initial: int = INITIAL) -> Iterator[Sequence[float]]:
+def baybe(known: Known, name: str, minimize: bool, seed: int, initial: int = INITIAL) -> Iterator[pd.DataFrame]:
     """With its defaults, and substance descriptors for the ligands."""
     import baybe
     from baybe.parameters import SubstanceParameter
@@ -79,7 +79,7 @@ def baybe(known: Known, name: str, minimize: bool, seed: int, initial: int = INI
     while True:
         measured = campaign.recommend(size).merge(known.frame[[*sites, name]], on=sites).drop_duplicates(sites)
         campaign.add_measurements(measured)
-        yield measured[name].tolist()
+        yield measured
         size = BATCH
 
 

@@ -25,7 +25,10 @@ def against_baybe(known: Known, name: str, sign: int, top: int, wanted: int, see
     count = partial(needed, good=lambda value: sign * value <= edge, wanted=wanted)
     report(f"{name}, ours", [count(values(known, objective, name, seed)) for seed in seeds])
     if not options.alone:
-        peer = [kept(f"baybe/{name}-{it}", lambda: count(baybe(known, name, sign > 0, it))) for it in seeds]  # noqa: B023
+        peer = [
+            kept(f"baybe/{name}-{it}", lambda: count(each[name] for each in baybe(known, name, sign > 0, it)))
+            for it in seeds
+        ]  # noqa: B023
         report(f"{name}, BayBE", peer)
     draws = [np.flatnonzero(np.random.default_rng(seed).permutation(losses) <= edge)[wanted - 1] + 1 for seed in seeds]
     report(f"{name}, random", draws)

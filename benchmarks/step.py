@@ -2,8 +2,10 @@
 
 import argparse
 import multiprocessing
+import os
 import resource
 import time
+from collections.abc import Sequence
 
 from common import space
 
@@ -14,28 +16,35 @@ from oracles.engines.dft import Dft
 from oracles.h2_activation.adduct import Adduct
 from oracles.units import ANGSTROM
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("ligands", nargs="*", default=["imidazole", "F", "imidazole", "CO"])
-parser.add_argument("--give-up-at", type=float, default=1000, help="stop stock PySCF once it is this much slower")
-options = parser.parse_args()
 
-adduct = Adduct.of(space("vaska").find(options.ligands).complex)[0]
-first = adduct.start(0.93 * ANGSTROM)
-second = first + np.random.default_rng(0).normal(0, 0.02, first.shape)
-tuned = Dft(LEVEL, adduct.species, memory_mb=7500)
-tuned(first)
-stock = Stock(adduct.species, tuned.density)  # both go on from the same converged density
+def step(ligands: Sequence[str], give_up_at: float = 1000) -> tuple[int, float, float]:
+    """Basis functions, and the core-seconds of each."""
+    adduct = Adduct.of(space("quickstart" if "PH3" in ligands else "vaska").find(ligands).complex)[0]
+    first = adduct.start(0.93 * ANGSTROM)
+    second = first + np.random.default_rng(0).normal(0, 0.02, first.shape)
+    tuned = Dft(LEVEL, adduct.species, memory_mb=7500)
+    tuned(first)
+    stock = Stock(adduct.species, tuned.density)  # both go on from the same converged density
 
-began = time.perf_counter()
-tuned(second)
-ours = time.perf_counter() - began
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-print(f"{len(first)} atoms, {len(stock.density)} functions: tuned {ours:.1f} s, {peak:.1f} GB", flush=True)
+    began = time.process_time()
+    tuned(second)
+    ours, peak = time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    print(f"{len(first)} atoms, {len(stock.density)} functions: tuned {ours:.1f} s, {peak:.1f} GB", flush=True)
 
-child = multiprocessing.get_context("fork").Process(target=stock, args=[second], daemon=True)
-began = time.perf_counter()
-child.start()
-child.join(ours * options.give_up_at)
-theirs, more = time.perf_counter() - began, "over " * child.is_alive()
-assert child.is_alive() or child.exitcode == 0
-print(f"stock {more}{theirs:.0f} s: {more}{theirs / ours:.1f} times")
+    child, began = multiprocessing.get_context("fork").Process(target=stock, args=[second]), sum(os.times()[2:4])
+    child.start()
+    child.join(ours * give_up_at)
+    more = "over " * child.is_alive()
+    assert more or child.exitcode == 0
+    child.kill()
+    child.join()
+    theirs = sum(os.times()[2:4]) - began
+    print(f"stock {more}{theirs:.0f} s: {more}{theirs / ours:.1f} times", flush=True)
+    return len(stock.density), ours, theirs
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ligands", nargs="*", default=["imidazole", "F", "imidazole", "CO"])
+    parser.add_argument("--give-up-at", type=float, default=1000, help="stop stock PySCF once it is this much slower")
+    step(**vars(parser.parse_args()))

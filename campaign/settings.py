@@ -18,7 +18,7 @@ def _not_boolean(value: Any) -> Any:
 
 
 def _listed(value: Any) -> Any:
-    return (value,) if isinstance(value, str | Path) else value
+    return (value,) if isinstance(value, str | Path) or callable(value) else value
 
 
 Count = Annotated[int, Field(gt=0), BeforeValidator(_not_boolean)]
@@ -104,7 +104,7 @@ class Moda(Section):
 
 class Model(Section):
     surrogate: Choice | Callable[..., Any] = "gp"
-    features: Choices = ()
+    features: Annotated[tuple[Choice | Callable[..., Any], ...], BeforeValidator(_listed)] = ()
     kernel: Literal["rbf", "laplacian"] = "rbf"
     groups: str | None = None
     moda: Moda = Moda()

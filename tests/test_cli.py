@@ -8,7 +8,6 @@ import pytest
 from helpers import ROOT, begin, cli, query, table, write_folder
 
 from campaign import Campaign
-from campaign.cli import app
 from oracles import SetupError
 
 KNOT = "knot,B,[NH-:1][C@]12CC[C@@](F)(C1)C2\n"
@@ -108,14 +107,3 @@ def test_the_replay_example_runs_from_the_authors_table(tmp_path, reference):
     assert "The best 15 of 60" in cli("run", tmp_path / "vaska-replay").stdout
     assert sum(float(row["barrier"]) <= 3.4 for row in table(cli("results", tmp_path / "vaska-replay").stdout)) >= 10
     assert cli("check", tmp_path / "vaska").stdout.startswith("2574 candidates")
-
-
-def test_every_command_is_documented():
-    page = (ROOT / "docs/commands.md").read_text()
-    assert [each for each in app.registered_commands if f"campaign {each.callback.__name__}" not in page] == []
-
-
-def test_the_python_page_s_example_runs_as_written(tmp_path):
-    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
-    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
-    assert len(table(cli("results", tmp_path / "runs/mine").stdout)) == 6

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 # Rows of ligand indices to a (complexes, features) matrix, dense or sparse. Turning a complex must not change it.
 Representation = Callable[[NDArray], Any]
 
+Name = Any  # of a representation, or the user's own function from a complex to a vector
+
 # Each is a function of the `Features` and of a depth, whose default stands beside it.
 REPRESENTATIONS: dict[str, tuple[str, int | None]] = {
     "fa": ("autocorrelations:full", 3),
@@ -59,8 +61,8 @@ def parse(name: str) -> tuple[str, int | None]:
     return home, depth
 
 
-def check(names: Sequence[str], space: Space) -> None:
-    for name in names:
+def check(names: Sequence[Name], space: Space) -> None:
+    for name in (each for each in names if isinstance(each, str)):
         parse(name)
         if name not in STRUCTURAL and not space.of_ligands:
             raise SetupError(
@@ -79,13 +81,13 @@ class Features:
     pool: "Pool"
     ligands: Sequence[Ligand]  # what rows index: the space's, then any that only old results hold
     own: NDArray  # (ligands, descriptors) of the user's, NaN where unknown
-    names: Sequence[str]  # the representations that `vectors` gives by default
+    names: Sequence[Name]  # the representations that `vectors` gives by default
     settings: Model
     cache: Cache
 
     def __post_init__(self) -> None:
         self.space = self.pool.space
-        self._built: dict[str, Any] = {}
+        self._built: dict[Name, Any] = {}
 
     @cached_property
     def sites(self) -> SiteFeatures:
@@ -118,7 +120,11 @@ class Features:
 
         return [csr_array(self._vectors(name, rows), dtype=np.float64) for name in names or self.names]
 
-    def _vectors(self, name: str, rows: NDArray) -> Any:
+    def _vectors(self, name: Name, rows: NDArray) -> Any:
+        if callable(name):
+            known, complexes = self._built.setdefault(name, {}), self._complexes(rows)
+            known |= {each.key: np.ravel(name(each)) for each in complexes if each.key not in known}
+            return np.array([known[each.key] for each in complexes])
         if name in STRUCTURAL:
             return np.array(self.described("natural" if name in GRAPHS else name, rows))
         if name not in self._built:

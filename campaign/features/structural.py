@@ -53,7 +53,12 @@ class Columns:
 
     @property
     def labels(self) -> list[str]:
-        return [f"{name} {at + 1}" if width > 1 else name for name, width in self.widths.items() for at in range(width)]
+        labels = []
+        for name, width in self.widths.items():
+            part, _, own = name.partition(" ")
+            ends = own.split("|") if "|" in own or width == 1 else [f"{own} {at + 1}" for at in range(width)]
+            labels += [f"{part} {end}" for end in ends]
+        return labels
 
     def table(self, descriptions: Sequence[Blocks]) -> NDArray:
         if len(descriptions) * (width := sum(self.widths.values())) > MOST_NUMBERS:

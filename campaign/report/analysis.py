@@ -13,6 +13,7 @@ import pandas as pd
 from acquisition.goal import beaten, eligible
 from campaign import summary
 from campaign.budget import Budget
+from campaign.features import GRAPHS
 from campaign.features.autocorrelations import PROPERTIES
 from campaign.picking.knowledge import Picks
 from campaign.picking.predictions import predictions
@@ -149,9 +150,12 @@ class Analysis:
         return None
 
     @table
-    def importances(self) -> pd.DataFrame:
+    def importances(self) -> pd.DataFrame | None:
         features, depths = self.knowledge.features, range(4)
         representation = "fa3" if self.space.of_ligands else features.names[0]
+        if self.space.chelates or callable(representation):
+            return None
+        representation = "natural" if representation in GRAPHS else representation
         labels = [f"{name}, {depth} bonds apart" for name in PROPERTIES for depth in depths]
         found = self._each(lambda name, own: effects.importances(self.knowledge, own, name, representation), 10)
         if found.empty:

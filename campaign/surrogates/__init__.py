@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acquisition.belief import Prediction
-from campaign.features import GRAPHS, SPLIT, Features
+from campaign.features import GRAPHS, SPLIT, Features, Name
 from oracles.errors import SetupError, one_of
 
 CHUNK = 4000
@@ -62,8 +62,8 @@ SURROGATES = {
 
 
 def surrogate_for(
-    choice: str | Surrogate, features: Sequence[str], usual: Sequence[str] = ()
-) -> tuple[Surrogate, Sequence[str]]:
+    choice: str | Surrogate, features: Sequence[Name], usual: Sequence[str] = ()
+) -> tuple[Surrogate, Sequence[Name]]:
     """With the features that it will use. Those that are `usual` for the space come before its own."""
     if not isinstance(choice, str):
         return choice, features or usual

@@ -2,4 +2,5 @@
 
 from oracles.units import Array
 
+# A name such as "intra C-N" numbers its entries; one such as "intra C2s-N2s|C2p-N2p" names each.
 Blocks = dict[str, Array]

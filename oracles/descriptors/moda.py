@@ -1,8 +1,10 @@
 """MODA: Mayer bond orders of chosen orbitals of a guess, summed by elements and quantum numbers. No SCF is run."""
 
 import warnings
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import combinations_with_replacement
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,11 +71,12 @@ class _Layout:
         self.atom_of = np.repeat(np.arange(len(atoms)), [len(each.shells) for each in atoms])
         self.shells, shell_of = np.unique([it for each in atoms for it in each.shells], axis=0, return_inverse=True)
         self.summing = np.eye(len(self.shells))[shell_of]
+        by_elements = defaultdict(list)
+        for (i, one), (j, other) in combinations_with_replacement(enumerate(self.shells), 2):
+            if one[2] == other[2]:
+                by_elements[one[0], other[0]].append((f"{_named(one)}-{_named(other)}", (i, j)))
         self.pairs = {
-            f"{_named(one)}-{_named(other)}": (i, j)
-            for i, one in enumerate(self.shells)
-            for j, other in enumerate(self.shells)
-            if i <= j and one[2] == other[2]
+            "|".join(dict(each)): tuple(np.transpose([*dict(each).values()])) for each in by_elements.values()
         }
 
 
@@ -138,7 +141,7 @@ class Moda:
         for part, mask in {"intra": within, "inter": ~within}.items():
             sums = layout.summing.T @ (terms * mask) @ layout.summing
             sums += sums.T - np.diag(sums.diagonal())
-            blocks |= {f"{part} {name}": sums[i, j : j + 1] for name, (i, j) in layout.pairs.items() if mask.any()}
+            blocks |= {f"{part} {name}": sums[where] for name, where in layout.pairs.items() if mask.any()}
         return blocks
 
     def _chosen(self, species: Species, positions: Array, layout: _Layout, owner: NDArray, overlap: Array) -> Array:
