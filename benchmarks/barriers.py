@@ -1,4 +1,4 @@
-"""Whole barriers: barriers.py published | imidazole | absent | learning | hessians | baseline"""
+"""Whole barriers: barriers.py published | imidazole | absent | learning | example | hessians | baseline"""
 
 import io
 import logging
@@ -7,6 +7,7 @@ import sys
 import tarfile
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -14,6 +15,7 @@ from common import CAMPAIGNS, WORK, kept, published, reference, space
 
 from campaign import Campaign
 from campaign.space.ligand_table import read_ligands
+from campaign.store.store import Store
 from oracles import Candidate, H2Activation, Task
 from oracles.engines import Species
 from oracles.molecules.xyz import read_structure
@@ -48,7 +50,7 @@ def summarise(title: str, rows: Sequence[dict[str, Any]]) -> None:
     print(f"{title}: {good} of {len(rows)} succeed; median {calls} calls and {seconds:.0f} core-seconds")
 
 
-def below_published(name: str, stem: str) -> list[float]:
+def below_published(folder: Path, stem: str) -> list[float]:
     """Our TS and reactant minus the published geometries, all at our level, in kcal/mol."""
     import ase.io
 
@@ -58,7 +60,7 @@ def below_published(name: str, stem: str) -> list[float]:
             member = next(each for each in archive if f"coordinates_{theirs}/{stem}" in each.name)
             found = ase.io.read(io.StringIO(archive.extractfile(member).read().decode()), format="xyz")
             energy = H2Activation().engine(Species(found.numbers.tolist()), 4000)(found.positions * ANGSTROM)[0]
-            gaps.append((read_structure(WORK / name / f"{ours}.xyz").info["energy_hartree"] - energy) / KCAL)
+            gaps.append((read_structure(folder / f"{ours}.xyz").info["energy_hartree"] - energy) / KCAL)
     return gaps
 
 
@@ -66,7 +68,7 @@ def compared(names: tuple[str, ...]) -> dict[str, Any]:
     row, theirs = evaluate("published", space("vaska").find(names)), published()[names]
     if row["status"] == "ok":
         row["errors"] = [row[key] - float(theirs[key]) for key in ("barrier", "d_hh")]
-        gaps = kept(f"{row['name']}/gaps", lambda: below_published(row["name"], theirs["file"]))
+        gaps = kept(f"{row['name']}/gaps", lambda: below_published(WORK / row["name"], theirs["file"]))
         print("  errors {:+.2f} kcal/mol, {:+.3f} Å; TS {:+.2f}, reactant {:+.2f}".format(*row["errors"], *gaps))
     return row
 
@@ -124,6 +126,19 @@ def learning() -> None:
     summarise("after 20, from 1.00 Å", fixed)
 
 
+def example() -> None:
+    """The shipped campaign beside the published barriers."""
+    vaska, store, errors = space("vaska"), Store(CAMPAIGNS / "vaska-small"), []
+    table = {vaska.find(names).complex.key: row for names, row in published().items()}
+    for each in (each for each in store.everything() if each.properties and each.key in table):
+        errors.append(each.properties["barrier"] - float(table[each.key]["barrier"]))
+        if abs(errors[-1]) > 1:
+            gaps = below_published(store.folder / each.folder, table[each.key]["file"])
+            print(f"{each}: error {errors[-1]:+.2f}; TS {gaps[0]:+.2f}, reactant {gaps[1]:+.2f}")
+    within = sum(abs(each) <= 0.5 for each in errors)
+    print(f"{len(errors)} are published: median error {median(map(abs, errors)):.2f}, {within} within 0.5")
+
+
 def hessians() -> None:
     for names in ["PH3 Cl PH3 CO", "NH3 F NH3 CO", "PH3 Br NH3 CO"]:
         row = evaluate("hessian", space("quickstart").find(names.split()), also=["hessian"])
@@ -140,7 +155,7 @@ def baseline() -> None:
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (imidazole, absent, learning, hessians, baseline)} | {
+    parts = {each.__name__: each for each in (imidazole, absent, learning, example, hessians, baseline)} | {
         "published": against_published
     }
     for part in sys.argv[1:] or sys.exit(__doc__):

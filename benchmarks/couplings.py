@@ -1,4 +1,4 @@
-"""Orbital descriptors on the radicals of Santiago et al.: couplings.py [errors learning clusters speed oracle]"""
+"""Orbital descriptors on the radicals of the MODA paper: couplings.py [errors learning clusters speed oracle]"""
 
 import sys
 import tempfile

@@ -19,7 +19,7 @@ from acquisition.sampling import SAMPLERS
 
 SHARES = [0.1, 0.2, 0.4, 0.6]
 MODELS = {
-    "network": MLPRegressor((64, 32), max_iter=150, random_state=0),
+    "network": MLPRegressor(hidden_layer_sizes=(64, 32), max_iter=150, random_state=0),
     "SVM": SVR(C=10, gamma=0.02),
     "kernel ridge": KernelRidge(0.05, kernel="rbf", gamma=0.02),
     "nearest neighbours": KNeighborsRegressor(5, weights="uniform"),

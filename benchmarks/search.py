@@ -23,12 +23,13 @@ def against_baybe(known: Known, name: str, sign: int, top: int, wanted: int, see
     losses = sign * known.frame.groupby([*known.space.columns])[name].mean()
     edge, objective = np.sort(losses)[top - 1] + 1e-9, {"minimize" if sign > 0 else "maximize": name}
     count = partial(needed, good=lambda value: sign * value <= edge, wanted=wanted)
+
+    def theirs(seed: int) -> int:
+        return count(each[name] for each in baybe(known, name, sign > 0, seed))
+
     report(f"{name}, ours", [count(values(known, objective, name, seed)) for seed in seeds])
     if not options.alone:
-        peer = [
-            kept(f"baybe/{name}-{it}", lambda: count(each[name] for each in baybe(known, name, sign > 0, it)))
-            for it in seeds
-        ]  # noqa: B023
+        peer = [kept(f"baybe/{name}-{seed}", partial(theirs, seed)) for seed in seeds]
         report(f"{name}, BayBE", peer)
     draws = [np.flatnonzero(np.random.default_rng(seed).permutation(losses) <= edge)[wanted - 1] + 1 for seed in seeds]
     report(f"{name}, random", draws)

@@ -66,7 +66,7 @@ def status_text(status: dict[str, Any]) -> str:
         lines.append(f"chance that anything left is better, as of the last pick: {chance:.0%}")
     for job in status["running"][:SHOWN]:
         calls = f", {job['gradient_calls']} gradients so far" if job["gradient_calls"] else ""
-        state = ("queued" if job["queued"] else "running") if job["alive"] else "ended, not yet recorded"
+        state = "queued" if job["queued"] else "running" if job["alive"] else "ended, not yet recorded"
         lines.append(f"#{job['pick']} {' '.join(job['ligands'].values())}: {state}{calls}")
     if len(status["running"]) > SHOWN:
         lines.append(f"and {len(status['running']) - SHOWN} more jobs")

@@ -41,7 +41,7 @@ def report(pool: Pool, oracle: Oracle, budget: Budget, dispatch: Dispatch) -> It
     sizes = ", ".join(
         f"{site}: {len(each)}" for site, each in dict(zip(space.sites, space.members, strict=True)).items()
     )
-    yield f"{pool.size} candidates from {len(space.ligands)} ligands ({sizes})"
+    yield f"{pool.size} candidates" + f" from {len(space.ligands)} ligands ({sizes})" * space.of_ligands
     unusable = []
     for index, ligand in enumerate(space.ligands):
         try:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import cloudpickle
 
+from acquisition.goal import eligible
 from campaign.budget import Budget
 from campaign.dispatch import Backend
 from campaign.dispatch.job import HEARTBEAT, TIME_LIMIT, Ending, Job, Order
@@ -51,7 +52,7 @@ def cancel(store: Store) -> int:
     """Stops the live jobs, and charges them unless a driver is there to do so. Returns how many there were."""
     jobs = {each: Job(store.folder / each.folder, each.id) for each in store.running()}
     live = [job for job in jobs.values() if job.alive]
-    for job in live:
+    for job in jobs.values():  # one that waits in another driver's Dask queue does not look alive from here
         job.cancel()
     patience = time.monotonic() + 4 * HEARTBEAT
     while any(job.alive for job in live) and time.monotonic() < patience:
@@ -216,7 +217,8 @@ class Jobs:
         goal = self.strategy.objective.goals[0]
         if goal.kind == "window":
             return {goal.name: (goal.low, goal.high)}
-        values = sorted(each.properties[goal.name] for each in picks if goal.name in each.properties)
+        losses = eligible(self.strategy.objective.demands, [each.properties for each in picks])
+        values = sorted(each[0] for each in losses.values())
         return {goal.name: (-math.inf, values[SHORTLIST - 1])} if len(values) >= SHORTLIST else {}
 
 

@@ -59,7 +59,7 @@ def status(store: Store, budget: Budget | None = None) -> dict[str, Any]:
         leader = None if at is None else store.evaluations("id = ?", list(numbers)[at])[0]
         attempts = [(each, store.evaluations("id = ?", each.pick)[0]) for each in store.running()]
         rounds = store.next_round()
-    budget, running = budget or Budget(**settings["budget"]), []
+    budget, running, driving = budget or Budget(**settings["budget"]), [], is_held(store.folder / LOCK)
     for attempt, pick in attempts:
         job = Job(store.folder / attempt.folder, attempt.id)
         running.append(
@@ -68,14 +68,14 @@ def status(store: Store, budget: Budget | None = None) -> dict[str, Any]:
                 "ligands": pick.ligands,
                 "started": attempt.started,
                 "alive": job.alive,
-                "queued": job.claim() is None,
+                "queued": job.claim() is None and (job.alive or driving),
                 "gradient_calls": gradient_calls(job.folder) or None,
                 "folder": str(job.folder),
             }
         )
     forecast = budget.forecast(spend, counts.total(), dispatch.slots * dispatch.cores) or (None, None)
     return {
-        "driver_running": is_held(store.folder / LOCK),
+        "driver_running": driving,
         "objective": settings["objective"],
         "budget": budget.model_dump(exclude_defaults=True),
         "rounds": rounds,

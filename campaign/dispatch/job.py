@@ -116,7 +116,7 @@ class Job:
 
     def cancel(self) -> None:
         """It ends soon after. A worker on another host sees the mark at its next heartbeat."""
-        if not (order := self.order) or not self.alive:
+        if not (order := self.order) or self.file("result").exists():
             return
         self.file("cancel").touch()
         if self.stake({}):

@@ -1,5 +1,6 @@
 """Descriptions of structures: computed in parallel, once."""
 
+import io
 import logging
 import pickle
 import sqlite3
@@ -9,7 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from oracles.errors import CalculationError
+from oracles.errors import CalculationError, SetupError
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ class Cache:
         with self._opened() as db:
             query = "SELECT value FROM descriptions WHERE what = ? AND key = ?"
             found = {
-                it.key: pickle.loads(row[0])
+                it.key: _DataOnly(io.BytesIO(row[0])).load()
                 for it in complexes
                 if (row := db.execute(query, [what, it.key]).fetchone())
             }
@@ -58,6 +59,17 @@ class Cache:
             db.execute("CREATE TABLE IF NOT EXISTS descriptions (what, key, seconds, value, PRIMARY KEY (what, key))")
             db.execute("CREATE INDEX IF NOT EXISTS costs ON descriptions (seconds)")
             yield db
+
+
+class _DataOnly(pickle.Unpickler):
+    """A folder may come from someone else, and its cache must not run code."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        arrays = module.startswith("numpy") and name in ("ndarray", "dtype", "_reconstruct", "_frombuffer", "scalar")
+        graphs = module.startswith("networkx.classes.") and name.isalpha() and name.endswith(("Graph", "View"))
+        if not (arrays or graphs or (module, name) == ("oracles.errors", "CalculationError")):
+            raise SetupError(f"{FILE} holds more than numbers and graphs; delete it")
+        return super().find_class(module, name)
 
 
 def _timed(describe: Callable[[Any], Any], complex_: Any) -> tuple[Any, float]:

@@ -63,7 +63,7 @@ def methods(analysis: "Analysis") -> tuple[str, list[str]]:
         if chosen == "gp"
         else f"a {chosen if isinstance(chosen, str) else 'custom'} model"
     )
-    features = ", ".join(getattr(each, "__name__", each) for each in analysis.knowledge.features.names)
+    features = ", ".join(str(getattr(each, "__name__", each)) for each in analysis.knowledge.features.names)
     features = features or "a kernel over the ligands on each site"
     counts = Counter(each.method for each in analysis.finished)
     origins = ", ".join(f"{count} {'' if it in ('told', 'requested') else 'by '}{it}" for it, count in counts.items())
