@@ -90,5 +90,6 @@ def results() -> None:
             print(f"{command[0]}: {time.time() - began:.2f} s, {usage.ru_maxrss / 1e6:.2f} GB", flush=True)
 
 
-for part in sys.argv[1:] or ["workers", "results"]:
-    globals()[part]()
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["workers", "results"]:
+        globals()[part]()

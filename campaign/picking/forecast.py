@@ -73,7 +73,7 @@ class Forecast:
             return rule(self.beliefs(said), random) + known[-1]
 
         # Fingerprints are made complex by complex, and a GP's variance costs the square of its results.
-        step = 2000 if self.knowledge.features.names else int(2e7 / np.clip(len(self.picks), 500, 2000))
+        step = 2000 if self.knowledge.features.names else int(8e9 / np.clip(len(self.picks), 500, 1500) ** 2)
         return pool.search(numbers, score, self.knowledge.rows_of(self._leaders), taken, random, step, count)
 
     @cached_property

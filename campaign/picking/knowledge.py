@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -56,6 +57,12 @@ class Knowledge:
 
     def under(self, model: settings.Model, pool: Pool) -> "Knowledge":
         return Knowledge(pool, model, self._keys, self.features.cache, self._usual)
+
+    def aside(self) -> "Knowledge":
+        """The same, for fits that must not push this one's out of memory."""
+        other = copy(self)
+        other._fitted = dict(self._fitted)
+        return other
 
     def rows_of(self, picks: Picks) -> NDArray:
         try:

@@ -99,7 +99,7 @@ class Strategy:
         return rows[self._sampler(distances, range(len(seen)), np.r_[np.zeros(len(seen)), weights], count, random)]
 
     def _acquire(self, picks: Picks, taken: NDArray, count: int, random: np.random.Generator) -> Choice | None:
-        forecast = Forecast.of(self.knowledge, self.objective, picks, focused=True)
+        forecast = Forecast.of(self.knowledge, self.objective, picks, focused=count > 0)
         if forecast is None:
             return None
         ones, zeros = (lambda rows: np.ones(len(rows))), (lambda rows: np.zeros(len(rows)))

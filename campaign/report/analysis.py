@@ -206,7 +206,7 @@ class Analysis:
 
     @cached_property
     def _models(self) -> dict[str, Any]:
-        return {name: self.knowledge.model(name, self.picks) for name in self.objective.names}
+        return {name: self.knowledge.model(name, self.finished) for name in self.objective.names}
 
     def _holding(self, name: str) -> Picks:
         return [each for each in self.finished if name in each.properties]

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 from campaign.picking.knowledge import Knowledge, Picks
 
 FOLDS = 5
-FEWEST, MOST = 6, 1000  # results; past the second a sample is used
+FEWEST, MOST = 6, 600  # results; past the second a sample is used
 
 
 def cross_validation(knowledge: Knowledge, picks: Picks, name: str) -> pd.DataFrame:
@@ -17,7 +17,7 @@ def cross_validation(knowledge: Knowledge, picks: Picks, name: str) -> pd.DataFr
     if len(known) < FEWEST:
         return pd.DataFrame()
     full = len(known) * (FOLDS - 1) // FOLDS
-    parts = []
+    knowledge, parts = knowledge.aside(), []
     for size in sorted({full >> halvings for halvings in range(6)} - set(range(FEWEST - 2))):
         for fold in range(FOLDS):
             held, rest = known[fold::FOLDS], [each for at, each in enumerate(known) if at % FOLDS != fold]

@@ -14,6 +14,7 @@ from campaign.surrogates.site_kernel import Priors, SiteKernel, Values
 
 EXACT_UP_TO = 2000  # results; past it the GP is sparse, on this many of them
 TUNING_WORK = 64e6  # kernel terms that one step of tuning may take; past it, a sample of the results is used
+TUNED_LIGANDS = 800  # the same for the ligands in them, whose tables grow as the square
 NOISE, LEAST_NOISE = 0.02, 1e-4  # as shares of the results' variance; the first is the prior's centre
 CHUNK = 1000  # results at a time
 
@@ -25,7 +26,10 @@ class SiteGp:
         self._trend_centre, self._trend_scale = trends.mean(0), np.where(np.ptp(trends, axis=0), trends.std(0), 1)
         self._ligands = len(features.ligands)
         targets, extra = data.standardised, data.variances / data.scale**2
-        few = slice(min(EXACT_UP_TO, int(math.sqrt(2 * TUNING_WORK / self._kernel.work))))
+        debuts = np.sort(np.unique(data.rows, return_index=True)[1]) // data.rows.shape[1]  # each ligand's first result
+        few = slice(
+            min([EXACT_UP_TO, int(math.sqrt(2 * TUNING_WORK / self._kernel.work)), *debuts[TUNED_LIGANDS:][:1]])
+        )
         self._values = self._tune(data.rows[few], targets[few], extra[few])
 
         noise = self._noise(self._values, data.rows) + extra
