@@ -10,6 +10,8 @@ import socket
 import sys
 import threading
 import time
+from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 
 from campaign.dispatch.job import HEARTBEAT, Ending, Job
@@ -18,7 +20,7 @@ from oracles.task import Oracle, Outcome, Task, gradient_calls
 
 log = logging.getLogger(__name__)
 
-RECORDED_VERSIONS = ["pyscf", "tblite", "dftd3", "rdkit", "numpy", "gpu4pyscf"]
+RECORDED_VERSIONS = ["pyscf", "tblite", "dftd3", "dftd4", "rdkit", "numpy", "gpu4pyscf-cuda12x"]
 MARGIN = 0.3  # seconds before its time is up that a job ends itself
 
 
@@ -35,6 +37,15 @@ def outcome_of(oracle: Oracle, task: Task) -> Outcome:
         return Outcome("failed", reason=f"{type(error).__name__}: {error}")
 
 
+def _versions() -> dict[str, str]:
+    """Of the libraries that were used."""
+    found = {}
+    for name in (each for each in RECORDED_VERSIONS if each.split("-")[0] in sys.modules):
+        with suppress(metadata.PackageNotFoundError):
+            found[name] = metadata.version(name)
+    return found
+
+
 def work(job: Job, began: float) -> None:
     host, ended, order = socket.gethostname(), threading.Lock(), job.order
     claim = {"pid": os.getpid(), "host": host, "began": began, "calls": gradient_calls(job.folder)}
@@ -42,14 +53,9 @@ def work(job: Job, began: float) -> None:
         return
 
     def end(state: str, reason: str, outcome: Outcome | None = None) -> None:
-        versions = {
-            name: sys.modules[name].__version__
-            for name in RECORDED_VERSIONS
-            if hasattr(sys.modules.get(name), "__version__")
-        }
         with ended:
             try:
-                job.finish(Ending(state, reason, (time.time() - began) * order.cores, host, outcome, versions))
+                job.finish(Ending(state, reason, (time.time() - began) * order.cores, host, outcome, _versions()))
                 job.file("task").unlink()
             finally:
                 os.killpg(os.getpid(), signal.SIGKILL)  # with any program that the oracle left running

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from campaign.report.analysis import Analysis
 
+NUMERALS = dict(enumerate(["I", "II", "III", "IV", "V", "VI", "VII", "VIII"], 1))
+ORIGINS = {"told": "computed elsewhere", "requested": "chosen by hand", "random": "chosen at random"}
 REFERENCES = {
     "Friederich": "P. Friederich et al., Chem. Sci. 2020, 11, 4584.",
     "PySCF": "Q. Sun et al., J. Chem. Phys. 2020, 153, 024109.",
@@ -33,16 +35,20 @@ def methods(analysis: "Analysis") -> tuple[str, list[str]]:
     kind, level, size = settings["oracle kind"], settings.get("oracle level", ""), analysis.strategy.pool.size
     text = [f"The search space held {size:,} structures."]
     if space.of_ligands:
-        metal = f"{space.metal}({space.oxidation_state:+d})"
+        metal = f"{space.metal}({NUMERALS.get(space.oxidation_state, space.oxidation_state)})"
         text = [
             f"The search space held {size:,} {space.geometry.name} {metal} complexes of {len(space.ligands)} ligands."
         ]
 
     if level:
-        own = settings.get("oracle engine") == "ASE"
-        engine = "with an external calculator" if own else "" if "xtb" in level else f"in PySCF{cite('PySCF')}"
         parts = [key for key in ("pbe", "b3lyp", "-d3", "def2") if key in level] + ["xTB"] * ("xtb" in level)
-        text.append(f"Energies were computed at the {level} level{cite(*parts)} {engine}".strip() + ".")
+        written = level.upper().replace("DEF2", "def2").replace("XTB", "GFN2-xTB")
+        computed = f"Energies were computed at the {written} level{cite(*parts)}"
+        if settings.get("oracle engine") == "ASE":
+            computed += " with an external calculator"
+        elif level != "xtb":
+            computed += f" with density fitting in PySCF{cite('PySCF')}"
+        text.append(f"{computed}.")
     if kind == "h2-activation":
         text.append(
             f"Barriers to H2 activation{cite('Friederich')} are electronic energies of the transition state relative "
@@ -66,7 +72,7 @@ def methods(analysis: "Analysis") -> tuple[str, list[str]]:
     features = ", ".join(str(getattr(each, "__name__", each)) for each in analysis.knowledge.features.names)
     features = features or "a kernel over the ligands on each site"
     counts = Counter(each.method for each in analysis.finished)
-    origins = ", ".join(f"{count} {'' if it in ('told', 'requested') else 'by '}{it}" for it, count in counts.items())
+    origins = ", ".join(f"{count} {ORIGINS.get(it, 'by ' + it.replace('-', ' '))}" for it, count in counts.items())
     text.append(
         f"The surrogate was {model} using {features}. Of {status['evaluations']} evaluations"
         f"{f' ({origins})' if origins else ''}, {status['ok']} gave a result, "
