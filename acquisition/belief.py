@@ -74,7 +74,7 @@ class Belief:
 
     def draw(self, indices: NDArray, count: int, random: np.random.Generator) -> NDArray:
         """(count, indices) joint draws, without the noise."""
-        jitter = np.diag(1e-3 * self.noise[indices] + 1e-6 * self.prediction.variance[indices])
-        root = np.linalg.cholesky(self.covariance(indices, indices) + jitter)
+        values, vectors = np.linalg.eigh(self.covariance(indices, indices))
+        root = vectors * np.sqrt(values.clip(0)) @ vectors.T  # symmetric, so that no eigenvector's sign matters
         sign = -1 if self.goal.kind == "maximize" else 1  # so that maximising -y draws as minimising y does
         return self.mean[indices] + sign * random.standard_normal((count, len(indices))) @ root.T

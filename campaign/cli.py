@@ -91,11 +91,13 @@ def status(folder: Folder, as_json: Annotated[bool, typer.Option("--json", help=
 def results(
     folder: Folder,
     provenance: Annotated[bool, typer.Option("--provenance", help="Add the level, host, versions and guess.")] = False,
+    pending: Annotated[bool, typer.Option("--pending", help="Instead, the picks that have no result yet.")] = False,
 ) -> None:
     """A CSV row for each finished evaluation, in the order picked."""
     from campaign import display, summary
 
-    display.write_csv(*summary.results(_store(folder), provenance=provenance))
+    store = _store(folder)
+    display.write_csv(*summary.results(store, store.pending() if pending else None, provenance and not pending))
 
 
 @app.command()

@@ -9,6 +9,7 @@ from campaign.budget import Budget
 from campaign.picking.pool import Pool
 from campaign.settings import Dispatch
 from oracles.errors import CalculationError, SetupError
+from oracles.molecules.complex import site_groups
 from oracles.task import Oracle
 
 SAMPLE = 200
@@ -21,8 +22,10 @@ def some(pool: Pool, count: int) -> NDArray:
 
 def spin_faults(pool: Pool, oracle: Oracle, rows: NDArray) -> tuple[int, SetupError | None]:
     """How many of these the oracle refuses, and why. One complex of each electron parity speaks for the rest."""
-    odd = np.array([(sum(each.numbers) - each.charge) % 2 for each in pool.space.ligands], np.int8)
-    parities = odd[rows].sum(1) % 2
+    odd = np.array([(sum(each.numbers) - each.charge) % 2 for each in pool.space.ligands])
+    if not pool.space.of_ligands:
+        odd += [each.species.multiplicity for each in pool.space.ligands]  # type: ignore[attr-defined]
+    parities = odd[rows[:, [sites[0] for sites in site_groups(rows.shape[1], pool.space.chelates)]]].sum(1) % 2
     count, fault = 0, None
     for parity in np.unique(parities):
         try:

@@ -1,6 +1,7 @@
 """A campaign that changes, is worked by hand, and gives its data out."""
 
 import io
+import json
 import sqlite3
 from contextlib import closing
 
@@ -64,6 +65,7 @@ def test_ask_writes_start_geometries_with_the_predicted_distance(tmp_path):
     asked = table(cli("ask", tmp_path, "--geometries", tmp_path / "starts").stdout)
     reactant, top = map(ase.io.read, sorted((tmp_path / "starts").iterdir()))
     assert (top.info["complex"], len(top) - len(reactant)) == (" ".join(asked[0].values()), 2)
+    assert [row["B"] for row in table(cli("results", tmp_path, "--pending").stdout)] == [asked[0]["B"]]
     assert top.get_distance(-1, -2) == pytest.approx(0.855, abs=0.01)
 
 
@@ -75,4 +77,6 @@ def test_the_shipped_results_come_out_with_geometries_and_provenance(example):
     assert all(
         row["level"] == "pbe-d3/def2-svp" and "pyscf" in row["versions"] and "d_hh" in row["guesses"] for row in good
     )
-    assert "to come: about" in cli("status", example).stdout or len(rows) >= 40
+    (example / "campaign.toml").write_text((example / "campaign.toml").read_text().replace("= 40", "= 80"))
+    status = json.loads(cli("status", example, "--json").stdout)
+    assert status["core_hours_to_come"] == pytest.approx(status["core_hours"])
