@@ -20,29 +20,24 @@ from oracles.orbitals.nbo import Nbo
 from oracles.orbitals.wavefunction import of_xtb
 
 
-def errors(
-    title: str, kind: str, graphs: Sequence[Any], targets: Any, split: Any, steps: int, seed: int = 0
-) -> np.ndarray:
+def errors(title: str, kind: str, graphs: Sequence[Any], targets: Any, split: Any, steps: int) -> None:
     def compute() -> list[Any]:
         train, held, test = (
             ([graphs[at] for at in np.flatnonzero(split == it)], targets[split == it])
             for it in ("train", "val", "test")
         )
-        began, network = time.process_time(), GraphNetwork(kind, *train, validation=held, steps=steps, seed=seed)
+        began, network = time.process_time(), GraphNetwork(kind, *train, validation=held, steps=steps)
         return [(network.predict(test[0]) - test[1]).tolist(), time.process_time() - began]
 
-    found, seconds = kept(f"networks/{title}-{kind}-{steps}-{seed}", compute)
+    found, seconds = kept(f"networks/{title}-{kind}-{steps}", compute)
     print(f"{title}, {kind}: MAE {np.mean(np.abs(found)):.3g} in {seconds:.0f} core-seconds", flush=True)
-    return np.array(found)
 
 
 def barriers() -> None:
     table = pd.read_csv(reference("barriers.csv"))
     if not (path := WORK / "published-graphs.pickle").exists():
         path.write_bytes(pickle.dumps([to_data(published_graph(stem)) for stem in table.file]))
-    given = pickle.loads(path.read_bytes()), table.barrier.to_numpy(), table.split.to_numpy()
-    each = [errors("barrier", "mpnn", *given, 6000, seed) for seed in range(3)]
-    print(f"their mean: MAE {abs(np.mean(each, 0)).mean():.3g}")
+    errors("barrier", "mpnn", pickle.loads(path.read_bytes()), table.barrier.to_numpy(), table.split.to_numpy(), 6000)
 
 
 def photo() -> None:
@@ -69,7 +64,7 @@ def photo() -> None:
             ("baseline", "mpnn-g"),
             ("baseline", "schnet"),
         ]:
-            errors(f"{name} {graph}", kind, [own[graph] for _, own in found], targets, split, 2000)
+            errors(f"{name} {graph}", kind, [own[graph] for _, own in found], targets, split, 1500)
 
 
 for part in sys.argv[1:] or ["barriers", "photo"]:

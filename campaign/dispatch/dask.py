@@ -33,9 +33,7 @@ class Dask(Backend):
     def __init__(self, dispatch: "Dispatch") -> None:
         super().__init__(dispatch)
         if not all(map(find_spec, ["distributed", "dask_jobqueue", "cryptography"])):
-            raise SetupError(
-                '[dispatch] kind "dask" needs an extra: in the project\'s folder run pip install ".[dask]"'
-            )
+            raise SetupError('[dispatch] kind "dask" needs an extra: pip install "vaska-campaign[dask]"')
         self._where = (dispatch.scheduler or "").strip()
         if self._where and "://" not in self._where and self._where.lower() not in QUEUES:
             raise SetupError(f"[dispatch] scheduler must be an address such as tls://host:8786, or {', '.join(QUEUES)}")

@@ -14,7 +14,7 @@ from oracles.units import Array
 
 def check_device(device: str) -> None:
     if device == "gpu" and not find_spec("gpu4pyscf"):
-        raise SetupError('device = "gpu" needs GPU4PySCF: in the project\'s folder run pip install ".[gpu]"')
+        raise SetupError('device = "gpu" needs GPU4PySCF: pip install "vaska-campaign[gpu]"')
 
 
 class StockScf:
