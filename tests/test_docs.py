@@ -55,7 +55,7 @@ def test_every_command_and_key_is_documented():
 
 def test_every_link_leads_somewhere():
     for page in PAGES:
-        for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^)]*)\)", page.read_text()):
+        for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", re.sub(r"`[^`]*`", "", page.read_text())):
             target = page.parent / path if path else page
             assert target.exists(), (page, path)
             titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]

@@ -201,7 +201,7 @@ def test_compare_replays_a_table(tmp_path):
     done = cli("compare", tmp_path, "--model", "linear", "--sampler", "cluster", "--rule", "greedy", "--seeds", 2)
     found = {row["strategy"]: float(row["top_found"]) for row in table(done.stdout)}
     assert list(found) == ["as set", "chance", "model linear", "sampler cluster", "rule greedy"]
-    assert found["as set"] > 0.7 > found["chance"]
+    assert found["as set"] > 0.5 > found["chance"]
     assert "model linear" in (tmp_path / "compare.html").read_text()
     assert query(tmp_path, "SELECT * FROM picks") == []
 

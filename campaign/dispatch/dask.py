@@ -2,10 +2,10 @@
 
 import logging
 import math
+import signal
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from campaign.dispatch import Backend
@@ -63,7 +63,6 @@ class Dask(Backend):
         return job in _futures and not _futures[job].done() and job.claim() is None
 
     def _connect(self, shared: Path) -> Any:
-        import dask_jobqueue
         from distributed import Client, LocalCluster
 
         for name in ("distributed", "dask_jobqueue"):  # they report every worker that comes or goes
@@ -78,6 +77,10 @@ class Dask(Backend):
             usual |= {"dashboard_address": None, "scheduler_kwargs": _no_pages(), "memory_limit": 0}
             cluster = enter(LocalCluster(**usual | dispatch.options))
         else:
+            on_interrupt = signal.getsignal(signal.SIGINT)
+            import dask_jobqueue
+
+            signal.signal(signal.SIGINT, on_interrupt)  # importing it makes Ctrl-C a silent exit
             name, gpus = QUEUES[self._where.lower()]
             hours, minutes = divmod(math.ceil(dispatch.seconds / 60) + 5, 60)
             usual |= {
@@ -88,7 +91,7 @@ class Dask(Backend):
                 "worker_extra_args": ["--resources", "job=1", "--no-dashboard"],
                 "job_extra_directives": [gpus.format(dispatch.gpus)] * bool(dispatch.gpus),
                 "log_directory": str(shared / "dask"),
-                "shared_temp_directory": enter(TemporaryDirectory(dir=shared, prefix=".keys-")),
+                "shared_temp_directory": str(shared),  # for the keys, which only their owner can read
             }
             own = {"scheduler_options": _no_pages() | dispatch.options.get("scheduler_options", {})}
             cluster = enter(getattr(dask_jobqueue, name)(**usual | dispatch.options | own))
