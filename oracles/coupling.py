@@ -87,6 +87,8 @@ class Coupling(Oracle):
 
 
 class _Solver(StockScf):
+    TOLERANCES = 1e-7, 3e-4  # energies alone are wanted, and this is 0.02 cm^-1
+
     def molecule(self, positions: Array) -> gto.Mole:
         """Gaussian, which most published couplings are from, gives 6-31G and its kin Cartesian d functions."""
         molecule = super().molecule(positions)

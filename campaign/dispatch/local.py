@@ -5,6 +5,8 @@ import subprocess
 import sys
 import threading
 import time
+from functools import cache
+from pathlib import Path
 
 from campaign.dispatch import Backend
 from campaign.dispatch.job import Job
@@ -25,7 +27,7 @@ def spawn(job: Job) -> subprocess.Popen | None:
     """None if it has a worker already, or is not to have one."""
     if job.claim() is not None or not (order := job.order) or not (lock := acquire(job.file("lock"), patience=10)):
         return None
-    environment = os.environ | dict.fromkeys(THREAD_COUNTS, str(order.cores))
+    environment = _blas_kernels() | os.environ | dict.fromkeys(THREAD_COUNTS, str(order.cores))
     environment["PYTHONPATH"] = os.pathsep.join(order.path)
     if order.devices:
         environment["CUDA_VISIBLE_DEVICES"] = ",".join(order.devices)
@@ -41,6 +43,13 @@ def spawn(job: Job) -> subprocess.Popen | None:
             pass_fds=[lock.fileno()],
             start_new_session=True,
         )
+
+
+@cache
+def _blas_kernels() -> dict[str, str]:
+    """The OpenBLAS in PySCF's wheel does not know recent AMD chips, and runs at half speed on them unless told."""
+    flags = set(path.read_text().split()) if (path := Path("/proc/cpuinfo")).exists() else set()
+    return {"OPENBLAS_CORETYPE": "Haswell"} if {"avx2", "fma"} <= flags and "avx512f" not in flags else {}
 
 
 def see_through(job: Job) -> None:

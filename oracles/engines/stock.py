@@ -20,6 +20,8 @@ def check_device(device: str) -> None:
 class StockScf:
     """Each call starts from the last density. A stubborn SCF gets a level shift, then a second-order solver."""
 
+    TOLERANCES = 1e-8, 3e-5  # of the energy and of the orbital gradient
+
     def __init__(
         self, level: Level, species: Species, memory_mb: float, max_cycles: int = 60, gpu: bool = False
     ) -> None:
@@ -64,7 +66,7 @@ class StockScf:
         molecule = self.molecule(positions)
         molecule.max_memory = self.memory_mb
         scf = dft.KS(molecule, self.level.functional).density_fit(self.level.auxiliary_basis)
-        scf.chkfile, scf.max_cycle, scf.conv_tol, scf.conv_tol_grad = None, self.max_cycles, 1e-8, 3e-5
+        scf.chkfile, scf.max_cycle, scf.conv_tol, scf.conv_tol_grad = None, self.max_cycles, *self.TOLERANCES
         if self.gpu:
             scf = scf.to_gpu()  # with PySCF's default grid, which costs little there
         else:
