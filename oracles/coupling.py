@@ -52,14 +52,17 @@ class Coupling(Oracle):
 
     def estimate(self, complex_: Complex) -> Estimate:
         size = sum(map(Level.parse(self.level).functions, complex_.species.numbers)) / 312  # a TTTA dimer's
-        return Estimate(200 * size**3, 500 + 1000 * size**3)
+        return Estimate(260 * size**3, 500 + 1000 * size**3)
 
     def __call__(self, task: Task) -> Outcome:
-        structure, level = task.candidate.complex, Level.parse(self.level)
         try:
-            self.check(structure)
-        except SetupError as error:
-            raise CalculationError(str(error)) from None
+            self.check(task.candidate.complex)
+            return self._evaluate(task)
+        except (CalculationError, SetupError) as error:
+            return Outcome("failed", reason=str(error))
+
+    def _evaluate(self, task: Task) -> Outcome:
+        structure, level = task.candidate.complex, Level.parse(self.level)
         positions = built(structure)
         solver = _Solver(level, replace(structure.species, multiplicity=3), task.memory_mb, gpu=self.device == "gpu")
         molecule = solver.molecule(positions)

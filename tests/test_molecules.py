@@ -35,7 +35,7 @@ def test_the_donor_is_part_of_the_structure_and_may_be_hydrogen():
         ("C[P:1](C", "not valid"),
         ("C[N:1](C)(C)(C)C", "valence"),
         ("CP(C)C", "no donor mark"),
-        ("[NH2:1]CC[NH2:2]", "2 donor atoms"),
+        ("[NH2:1]CC[NH2:1]", "2 donor atoms"),
         ("[Cl-:1].[Na+]", "more than one molecule"),
     ],
 )

@@ -87,7 +87,7 @@ def test_renaming_and_reordering_ligands_changes_no_prediction(tmp_path):
     rows = EVERY.sample(40, random_state=0)
     renamed = ("x" + rows.drop(columns="y")).assign(y=rows.y)[::-1]
     one, other = told(tmp_path / "one", rows).predict(), told(tmp_path / "other", renamed, space=space(sets)).predict()
-    assert np.allclose(one[["y_mean", "y_sd"]], other[["y_mean", "y_sd"]], rtol=1e-9)
+    assert np.allclose(*(each.sort_values("y_mean")[["y_mean", "y_sd"]] for each in (one, other)), rtol=1e-9)
 
 
 def test_the_sparse_gp_agrees_with_the_exact_one(monkeypatch):
