@@ -92,6 +92,11 @@ class Coupling(Oracle):
 class _Solver(StockScf):
     TOLERANCES = 1e-7, 3e-4  # energies alone are wanted, and this is 0.02 cm^-1
 
+    def converge(self, scf: Any, guess: Array | None = None) -> Any:
+        scf.conv_check = False  # one more cycle without DIIS can throw a converged pair of radicals off again
+        scf.callback = lambda cycle: log.info("%.7f Ha, orbital gradient %.1e", cycle["e_tot"], cycle["norm_gorb"])
+        return super().converge(scf, guess)
+
     def molecule(self, positions: Array) -> gto.Mole:
         """Gaussian, which most published couplings are from, gives 6-31G and its kin Cartesian d functions."""
         molecule = super().molecule(positions)

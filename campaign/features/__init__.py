@@ -110,10 +110,7 @@ class Features:
         """The intramolecular and the intermolecular columns of each representation in `SPLIT`."""
         parts: dict[str, NDArray] = {}
         for name in names or self.names:
-            whole = np.array(self.described(name, rows))
-            if name == "moda":  # a bond order goes as an overlap squared, which hides how weak contacts differ
-                whole = np.sign(whole) * np.sqrt(abs(whole))
-            own = split(whole, self.structural(name).labels)
+            own = split(np.array(self.described(name, rows)), self.structural(name).labels)
             parts |= {f"{name} {kind}": table for kind, table in own.items()}
         return parts
 
