@@ -13,6 +13,8 @@ from campaign.dispatch.job import Job
 from campaign.dispatch.locks import acquire
 
 THREAD_COUNTS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"]
+# NumPy, SciPy and PySCF each have their own threads, and idle ones would take the cores from the busy.
+NO_SPINNING = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
 
 leaving = threading.Event()  # frees the threads of a scheduler that runs inside the driver
 _children: list[subprocess.Popen] = []
@@ -27,7 +29,7 @@ def spawn(job: Job) -> subprocess.Popen | None:
     """None if it has a worker already, or is not to have one."""
     if job.claim() is not None or not (order := job.order) or not (lock := acquire(job.file("lock"), patience=10)):
         return None
-    environment = _blas_kernels() | os.environ | dict.fromkeys(THREAD_COUNTS, str(order.cores))
+    environment = _blas_kernels() | NO_SPINNING | os.environ | dict.fromkeys(THREAD_COUNTS, str(order.cores))
     environment["PYTHONPATH"] = os.pathsep.join(order.path)
     if order.devices:
         environment["CUDA_VISIBLE_DEVICES"] = ",".join(order.devices)

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from ase.data import covalent_radii
 from numpy.typing import NDArray
-from rdkit import Chem, DataStructs
+from rdkit import Chem
 from rdkit.Chem import rdFingerprintGenerator
 
 from oracles.molecules.ligand import Ligand
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 def donor_descriptors(ligand: Ligand) -> list[float]:
@@ -25,6 +29,17 @@ def donor_descriptors(ligand: Ligand) -> list[float]:
         ligand.charge,
         np.log1p(ligand.molecule.GetNumHeavyAtoms()),
     ]
+
+
+def _unrolled_counts(ligands: Sequence[Ligand]) -> "csr_array":
+    """Morgan counts with a column for each repeat of an environment, so that a product counts what two share."""
+    from scipy.sparse import csr_array
+
+    morgan, columns, entries = rdFingerprintGenerator.GetMorganGenerator(radius=2), dict[tuple[int, int], int](), []
+    for at, ligand in enumerate(ligands):
+        for bit, count in morgan.GetSparseCountFingerprint(ligand.molecule).GetNonzeroElements().items():
+            entries += [(at, columns.setdefault((bit, repeat), len(columns))) for repeat in range(count)]
+    return csr_array((np.ones(len(entries)), tuple(np.transpose(entries))))
 
 
 class SiteFeatures:
@@ -50,11 +65,15 @@ class SiteFeatures:
         self.descriptors = np.array(
             [((raw - each.mean(0)) / np.where(each.std(0) > 1e-9, each.std(0), 1)).filled(0) for each in sets]
         )
-        morgan = rdFingerprintGenerator.GetMorganGenerator(radius=2)
-        self._prints = prints = [morgan.GetSparseCountFingerprint(ligand.molecule) for ligand in ligands]
-        self._similarities = lru_cache(max(50_000_000 // len(prints), 1))(
-            lambda index: np.array(DataStructs.BulkTanimotoSimilarity(prints[index], prints))
-        )
+        self._bits = _unrolled_counts(ligands)
+        self._sizes, holders = self._bits.sum(1), self._bits.T.tocsr()
+
+        @lru_cache(max(50_000_000 // len(ligands), 1))
+        def similarities(index: int) -> NDArray:
+            shared = (self._bits[[index]] @ holders).toarray()[0]
+            return shared / (self._sizes + self._sizes[index] - shared)
+
+        self._similarities = similarities
 
     def tanimoto(self, these: NDArray, those: NDArray) -> NDArray:
         if len(these) > len(those):
@@ -64,9 +83,8 @@ class SiteFeatures:
     def paired_tanimoto(self, these: NDArray, those: NDArray) -> NDArray:
         if (these == those).all():
             return np.ones(len(these))
-        pairs, inverse = np.unique(these.astype(int) * len(self._prints) + those, return_inverse=True)
-        prints = ([self._prints[at] for at in divmod(pair, len(self._prints))] for pair in pairs.tolist())
-        return np.array([DataStructs.TanimotoSimilarity(*each) for each in prints])[inverse]
+        shared = (self._bits[these] * self._bits[those]).sum(1)
+        return shared / (self._sizes[these] + self._sizes[those] - shared)
 
     def distances(self, rows: NDArray, row: NDArray) -> NDArray:
         """Squared, between each of `rows` and the nearest rotation of `row`. Every site weighs about the same."""
