@@ -110,8 +110,7 @@ class KernelRidge(SplitGp):
         start = np.r_[-6.0, np.full(len(distances), -2.0)]
         options = {"initial_simplex": np.vstack([start, start - 2 * np.eye(len(start))]), "maxfev": 25 * len(start)}
         best = minimize(lambda logs: abs(errors(logs)[0]).mean(), start, method="Nelder-Mead", options=options).x
-        left_out, variance = errors(best)
-        self.validation_error = float(abs(left_out).mean() * self._data.scale)
+        variance = errors(best)[1]
         return np.r_[np.log(variance), best[0] + np.log(variance), best[1:]]
 
     def _groups(self) -> NDArray:
