@@ -36,6 +36,9 @@ class Budget(Section):
     def picks_left(self, picked: int) -> float:
         return max(self.evaluations - picked, 0) if self.evaluations else math.inf
 
+    def core_seconds_left(self, spend: Spend) -> float:
+        return 3600 * (self.core_hours or math.inf) - spend.core_seconds
+
     def wall_seconds_left(self, spend: Spend) -> float:
         return 3600 * (self.wall_hours or math.inf) - spend.wall_seconds
 
@@ -44,13 +47,13 @@ class Budget(Section):
         if not (finished and spend.core_seconds):
             return None
         by_count = self.picks_left(finished) * spend.core_seconds / finished
-        by_cost = 3600 * (self.core_hours or math.inf) - spend.core_seconds
+        by_cost = self.core_seconds_left(spend)
         hours = max(min(by_count, by_cost, self.wall_seconds_left(spend) * cores), 0) / 3600
         return hours, hours / max(min(cores, self.picks_left(finished)), 1)
 
     def allowance(self, spend: Spend, free_slots: int, cores: int) -> float:
         """Seconds that the next job may run, so that all jobs together cannot overshoot. Zero if too few."""
-        left = (3600 * (self.core_hours or math.inf) - spend.core_seconds - spend.reserved) / cores
+        left = (self.core_seconds_left(spend) - spend.reserved) / cores
         enough = max(SHORTEST_JOB, spend.typical / cores)
         # Near the end, one job that can finish is worth more than several that cannot.
         share = min(left, max(left / free_slots, 2 * enough))

@@ -59,7 +59,7 @@ class Campaign:
         self.folder, self.space = Path(folder).resolve(), space
         self.objective, self.budget = Objective.model_validate(objective), Budget.model_validate(budget)
         self.loop, self.dispatch = Loop.model_validate(loop or {}), Dispatch.model_validate(dispatch or {})
-        self.model, self.seed = Model.model_validate(model or {}), seed
+        self.model = Model.model_validate(model or {})
         wanted = self.objective.names
         self.oracle = oracle if isinstance(oracle, Oracle) else Function(oracle, wanted)
         only = self.oracle.select(space.columns, wanted, lambda names: space.find(names).complex)

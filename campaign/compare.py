@@ -41,7 +41,7 @@ def variants(
     found = {"as set": looping(), "chance": looping(sampler="random", acquisition="random")}
     for text, (name, features) in zip(models, map(split, models), strict=True):
         settings = Model.model_validate(dict(own.knowledge.settings) | {"surrogate": name, "features": features})
-        found[f"model {text}"] = replace(looping(), knowledge=own.knowledge.under(settings, own.pool))
+        found[f"model {text}"] = replace(looping(), knowledge=own.knowledge.under(settings))
     for text, (name, features) in zip(samplers, map(split, samplers), strict=True):
         found[f"sampler {text}"] = looping(sampler=name, **{"sample_in": features} if features else {})
     return found | {f"rule {name}": looping(acquisition=name) for name in rules}

@@ -158,7 +158,7 @@ class Jobs:
     def _look_up(self, picks: Sequence[Evaluation]) -> bool:
         done = []
         with self.store.transaction():
-            left = 3600 * (self.budget.core_hours or math.inf) - self.store.spend().core_seconds
+            left = self.budget.core_seconds_left(self.store.spend())
             for pick in picks:
                 began = time.perf_counter()
                 outcome = outcome_of(self.oracle, Task(self.strategy.knowledge.candidate_of(pick), self.store.folder))

@@ -76,6 +76,11 @@ def split(table: NDArray, labels: Sequence[str]) -> dict[str, NDArray]:
     return {str(kind): table[:, kinds == kind] for kind in np.unique(kinds)}
 
 
+def varying(matrix: Any) -> NDArray:
+    """The columns of a sparse matrix that are not constant."""
+    return np.flatnonzero((matrix.max(0) - matrix.min(0)).toarray() > 1e-9)
+
+
 @dataclass
 class Features:
     pool: "Pool"
@@ -106,10 +111,10 @@ class Features:
         """A vector or a graph for each."""
         return self.structural(name)(self._complexes(rows))
 
-    def parts(self, rows: NDArray, names: Sequence[str] | None = None) -> dict[str, NDArray]:
+    def parts(self, rows: NDArray) -> dict[str, NDArray]:
         """The intramolecular and the intermolecular columns of each representation in `SPLIT`."""
         parts: dict[str, NDArray] = {}
-        for name in names or self.names:
+        for name in self.names:
             own = split(np.array(self.described(name, rows)), self.structural(name).labels)
             parts |= {f"{name} {kind}": table for kind, table in own.items()}
         return parts

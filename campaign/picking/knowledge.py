@@ -55,8 +55,8 @@ class Knowledge:
         self.features = Features(pool, self.ligands, own, names, model, cache or Cache())
         self._fitted: dict[Hashable, tuple[bytes, Model]] = {}
 
-    def under(self, model: settings.Model, pool: Pool) -> "Knowledge":
-        return Knowledge(pool, model, self._keys, self.features.cache, self._usual)
+    def under(self, model: settings.Model) -> "Knowledge":
+        return Knowledge(self.features.pool, model, self._keys, self.features.cache, self._usual)
 
     def aside(self) -> "Knowledge":
         """The same, for fits that must not push this one's out of memory."""

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acquisition.sampling import Distances
-from campaign.features import SPLIT, Features
+from campaign.features import SPLIT, Features, varying
 from campaign.settings import Loop
 
 METRICS = {
@@ -27,7 +27,7 @@ def distances(features: Features, loop: Loop, rows: NDArray, labels: Sequence[fl
     from scipy.spatial.distance import cdist
 
     names = loop.sample_in or features.names
-    blocks = [_varying(each) for each in features.vectors(rows, names)]
+    blocks = [each[:, varying(each)].toarray() for each in features.vectors(rows, names)]
     table = np.hstack([np.zeros((len(rows), 1)), *blocks])
     if loop.metric == "tanimoto":
         table = table != 0
@@ -40,7 +40,3 @@ def distances(features: Features, loop: Loop, rows: NDArray, labels: Sequence[fl
         following = abs(r_regression(table[known], np.array(labels)[known]))
         table = table[:, np.argsort(-following, kind="stable")[:RELEVANT]]
     return lambda at: np.nan_to_num(cdist(table[at : at + 1], table, METRICS[loop.metric])[0])
-
-
-def _varying(matrix: NDArray) -> NDArray:
-    return matrix[:, np.flatnonzero((matrix.max(0) - matrix.min(0)).toarray() > 1e-9)].toarray()  # type: ignore[attr-defined]

@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 from plotly.offline import get_plotlyjs
 
+from campaign.display import formatted
 from campaign.report.plots import Plot, with_unit
 
 
@@ -30,6 +31,4 @@ def _image(svg: str) -> str:
 
 
 def _number(value: float | None, name: str = "") -> str:
-    from campaign.display import formatted
-
     return "" if value is None or value != value else formatted(name, value).replace("-", "\N{MINUS SIGN}")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from campaign.features import Features
+from campaign.features import Features, varying
 from campaign.surrogates import Data
 
 
@@ -18,13 +18,13 @@ class Inputs:
         self._names = names or list(dict.fromkeys([*features.names, *["interpretable"] * bool(features.own.size)]))
         blocks = self._blocks(data.rows)
         whole = sparse.hstack(blocks, format="csc")
-        varying = np.flatnonzero((whole.max(0) - whole.min(0)).toarray() > 1e-9)
-        table = whole[:, varying].toarray()
+        kept = varying(whole)
+        table = whole[:, kept].toarray()
         # Most fingerprint bits come and go together.
         distinct = np.sort(np.unique(np.random.default_rng(0).random(len(table)) @ table, return_index=True)[1])
         if not len(distinct):
             raise ValueError("the features do not tell the results apart")
-        table, self.columns = table[:, distinct], varying[distinct]
+        table, self.columns = table[:, distinct], kept[distinct]
         binary = np.isin(table, (0, 1)).all(0)  # standardising would blow up the rare bits
         self._centre, self._scale = table.mean(0), np.where(binary, 1, table.std(0))
         self._ends = np.cumsum([block.shape[1] for block in blocks])
