@@ -13,7 +13,7 @@ from replays import vaska
 from campaign import Model
 from campaign.features.autocorrelations import Shells
 from campaign.picking.knowledge import Knowledge
-from campaign.picking.pool import Pool
+from campaign.space.pool import Pool
 from campaign.store.records import Evaluation
 from oracles import Ligand, Outcome
 

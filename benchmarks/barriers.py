@@ -1,4 +1,4 @@
-"""Whole barriers: barriers.py published | imidazole | absent | learning | example | hessians | baseline"""
+"""Whole barriers: barriers.py published | imidazole | large | absent | learning | example | hessians | baseline"""
 
 import io
 import logging
@@ -17,7 +17,7 @@ from campaign import Campaign
 from campaign.space.ligand_table import read_ligands
 from campaign.store.store import Store
 from oracles import Candidate, H2Activation, Task
-from oracles.engines import Species
+from oracles.molecules.species import Species
 from oracles.molecules.xyz import read_structure
 from oracles.units import ANGSTROM, KCAL
 
@@ -75,6 +75,11 @@ def compared(names: tuple[str, ...]) -> dict[str, Any]:
 
 def imidazole() -> None:
     compared(("imidazole", "Cl", "imidazole", "CO"))
+
+
+def large() -> None:
+    """Vaska's complex itself."""
+    compared(("PPh3", "Cl", "PPh3", "CO"))
 
 
 def against_published() -> None:
@@ -155,8 +160,7 @@ def baseline() -> None:
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (imidazole, absent, learning, example, hessians, baseline)} | {
-        "published": against_published
-    }
+    parts = {each.__name__: each for each in (imidazole, large, absent, learning, example, hessians, baseline)}
+    parts["published"] = against_published
     for part in sys.argv[1:] or sys.exit(__doc__):
         parts[part]()

@@ -15,7 +15,7 @@ import pandas as pd
 from campaign import Campaign, Library, Model, describe, representations
 from campaign.features.cache import Cache
 from campaign.picking.knowledge import Knowledge
-from campaign.picking.pool import Pool
+from campaign.space.pool import Pool
 from campaign.store.records import Evaluation
 from oracles import Coupling, Outcome, Table, Task
 from oracles.descriptors.moda import Moda

@@ -17,7 +17,7 @@ from oracles.errors import CalculationError
 from oracles.molecules.structure import read_structures
 from oracles.orbitals.graphs import GRAPHS
 from oracles.orbitals.nbo import Nbo
-from oracles.orbitals.wavefunction import of_xtb
+from oracles.engines.wavefunction import of_xtb
 
 
 def errors(title: str, kind: str, graphs: Sequence[Any], targets: Any, split: Any, steps: int) -> None:

@@ -16,11 +16,12 @@ import pandas as pd
 from replays import palladium as known_palladium
 
 from oracles import Properties, Task
-from oracles.engines import Species
+from oracles.molecules.species import Species
 from oracles.molecules.structure import read_structures
 from oracles.orbitals.graphs import describe, read_gml, undirected
 from oracles.orbitals.nbo import Nbo
-from oracles.orbitals.wavefunction import Wavefunction, of_level
+from oracles.engines.wavefunction import Wavefunction
+from oracles.engines.named import engine_at
 from oracles.units import ANGSTROM
 
 
@@ -41,7 +42,7 @@ def density(stem: str) -> tuple[Wavefunction, float]:
     if not (path := WORK / f"{stem}.pickle").exists():
         nodes, began = published_graph(stem).nodes.values(), time.process_time()
         species, positions = Species([it["atomic_number"] for it in nodes]), [it["position"] for it in nodes]
-        own = of_level("pbe/def2-svp", species, np.array(positions, float) * ANGSTROM)
+        own = engine_at("pbe/def2-svp", species).wavefunction(np.array(positions, float) * ANGSTROM)
         path.write_bytes(pickle.dumps((own, time.process_time() - began)))
     return pickle.loads(path.read_bytes())
 

@@ -10,7 +10,7 @@ import numpy as np
 from ase.data import chemical_symbols
 from pyscf import dft
 
-from oracles.engines import Species
+from oracles.molecules.species import Species
 from oracles.engines.level import Level
 from oracles.h2_activation.adduct import Adduct
 from oracles.molecules.assembly import assemble

@@ -14,10 +14,10 @@ from campaign.features.cache import Cache
 from campaign.jobs import Jobs, cancel
 from campaign.picking.knowledge import Knowledge
 from campaign.picking.picker import Picker
-from campaign.picking.pool import Pool
 from campaign.picking.predictions import predictions
 from campaign.picking.strategy import Strategy
 from campaign.settings import Dispatch, Loop, Model, Objective
+from campaign.space.pool import Pool
 from campaign.space.space import Space
 from campaign.store.agreement import agree
 from campaign.store.records import Evaluation
@@ -81,10 +81,8 @@ class Campaign:
             raise fault
         self.folder.mkdir(parents=True, exist_ok=True)
         self.store = Store(self.folder)
-        knowledge, in_hours = (
-            Knowledge(pool, self.model, self.store.ligands(), Cache(self.folder), self.oracle.features),
-            bool(self.budget.core_hours or self.budget.wall_hours),
-        )
+        knowledge = Knowledge(pool, self.model, self.store.ligands(), Cache(self.folder), self.oracle.features)
+        in_hours = bool(self.budget.core_hours or self.budget.wall_hours)
         self.strategy = Strategy(knowledge, pool, self.oracle, self.objective, self.loop, seed, in_hours)
         self._picker = Picker(self.store, self.strategy, self.budget)
         fixed = space.identity() | {f"oracle {key}": value for key, value in self.oracle.identity().items()}
@@ -233,9 +231,9 @@ class Campaign:
         sources = {key: folder for key, folder in sources.items() if (folder / "ts.xyz").exists()}
         if not sources:
             raise SetupError("there is no transition state to refine; run an h2-activation campaign first")
-        oracle = Refinement(Level.parse(level), sources, getattr(self.oracle, "device", "") == "gpu")
+        oracle = Refinement(str(Level.parse(level)), sources, getattr(self.oracle, "device", "cpu"))
         other = Campaign(
-            self.folder / "levels" / re.sub(r"[^\w+*(),.-]", "_", str(oracle.level)),
+            self.folder / "levels" / re.sub(r"[^\w+*(),.-]", "_", oracle.level),
             space=self.space,
             oracle=oracle,
             objective=Objective(minimize=("barrier",)),

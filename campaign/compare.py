@@ -11,9 +11,9 @@ import pandas as pd
 
 from acquisition.goal import ranking
 from campaign.picking.knowledge import Picks
-from campaign.picking.pool import Pool
 from campaign.picking.strategy import Strategy
 from campaign.settings import Loop, Model
+from campaign.space.pool import Pool
 from campaign.store.records import Evaluation
 from campaign.surrogates import in_chunks
 from oracles.errors import SetupError

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from campaign.budget import Budget
-from campaign.picking.pool import Pool
 from campaign.settings import Dispatch
+from campaign.space.pool import Pool
 from oracles.errors import CalculationError, SetupError
 from oracles.molecules.complex import site_groups
 from oracles.task import Oracle

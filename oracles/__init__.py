@@ -12,7 +12,7 @@ _HOMES = {
     "Oracle": "task",
     "Outcome": "task",
     "PausedError": "errors",
-    "Properties": "properties.oracle",
+    "Properties": "properties",
     "SetupError": "errors",
     "Table": "table",
     "Task": "task",

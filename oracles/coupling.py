@@ -2,20 +2,22 @@
 
 import logging
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from pyscf import gto
 from scipy.linalg import eigh
 
 from oracles.engines.level import Level
-from oracles.engines.stock import StockScf, check_device
+from oracles.engines.stock import StockScf
 from oracles.engines.tuned.electrostatics import per_atom
 from oracles.errors import CalculationError, SetupError
 from oracles.molecules.building import built
 from oracles.molecules.complex import Complex
 from oracles.molecules.structure import Structure
-from oracles.task import Estimate, Oracle, Outcome, Task
+from oracles.quantum import QuantumOracle
+from oracles.searches.journal import Journal
+from oracles.task import Estimate, Outcome, Task
 from oracles.units import Array
 
 log = logging.getLogger(__name__)
@@ -25,11 +27,10 @@ LEAST_SPIN = 0.2  # electrons of each sign, where the triplet has its two
 
 
 @dataclass(frozen=True)
-class Coupling(Oracle):
+class Coupling(QuantumOracle):
     """`coupling` is E(broken symmetry) - E(triplet) in cm^-1, at the structure as given: J of H = -2 J S1.S2."""
 
     level: str = "b3lyp/6-31+g*"
-    device: Literal["cpu", "gpu"] = "cpu"
 
     properties = ("coupling", "s2_triplet", "s2_broken")
     features = ("moda",)
@@ -47,24 +48,18 @@ class Coupling(Oracle):
             raise SetupError(
                 f"{complex_} has multiplicity {complex_.species.multiplicity}; a coupling is of two spins 1/2"
             )
-        check_device(self.device)
-        complex_.species.check_spin(complex_)
+        super().check(complex_)
+
+    def levels(self) -> list[str]:
+        return [self.level]
 
     def estimate(self, complex_: Complex) -> Estimate:
-        size = sum(map(Level.parse(self.level).functions, complex_.species.numbers)) / 312  # a TTTA dimer's
+        size = self.functions(complex_.species.numbers) / 312  # a TTTA dimer's
         return Estimate(260 * size**3, 500 + 1000 * size**3)
 
-    def __call__(self, task: Task) -> Outcome:
-        try:
-            self.check(task.candidate.complex)
-            return self._evaluate(task)
-        except (CalculationError, SetupError) as error:
-            return Outcome("failed", reason=str(error))
-
-    def _evaluate(self, task: Task) -> Outcome:
-        structure, level = task.candidate.complex, Level.parse(self.level)
-        positions = built(structure)
-        solver = _Solver(level, replace(structure.species, multiplicity=3), task.memory_mb, gpu=self.device == "gpu")
+    def evaluate(self, complex_: Complex, task: Task, journal: Journal) -> Outcome:
+        positions, level = built(complex_), Level.parse(self.level)
+        solver = _Solver(level, replace(complex_.species, multiplicity=3), task.memory_mb, gpu=self.device == "gpu")
         molecule = solver.molecule(positions)
         overlap, saved = molecule.intor("int1e_ovlp"), task.folder / "triplet.npy"
         triplet = solver.solve(positions, np.load(saved) if saved.exists() else None)

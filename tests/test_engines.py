@@ -5,12 +5,12 @@ from pyscf import dft
 from pyscf.dft import gen_grid
 
 from oracles import CalculationError, SetupError
-from oracles.engines import Species
 from oracles.engines.dft import Dft
 from oracles.engines.grid import fine_grid
 from oracles.engines.level import Level
 from oracles.engines.tuned.scf import TunedScf
 from oracles.molecules.assembly import assemble
+from oracles.molecules.species import Species
 from oracles.orbitals.atomic import NaturalAtoms
 
 PBE = Level.parse("pbe-d3/def2-svp")

@@ -9,9 +9,9 @@ from helpers import begin, cli, kill_workers, query, space, table, until, write_
 
 from campaign import Campaign
 from oracles import H2Activation, Task
-from oracles.engines import Species
 from oracles.engines.xtb import Xtb
 from oracles.h2_activation.adduct import Adduct
+from oracles.molecules.species import Species
 from oracles.molecules.xyz import read_structure
 from oracles.searches.internals import Distances
 

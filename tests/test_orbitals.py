@@ -10,10 +10,10 @@ from helpers import campaign, cli, query, space
 from campaign import describe
 from campaign.surrogates.graphs import GraphNetwork, outliers, to_data
 from campaign.surrogates.graphs.architectures import ARCHITECTURES
-from oracles.engines import Species
+from oracles.engines.named import engine_at
+from oracles.molecules.species import Species
 from oracles.orbitals.graphs import directed, read_gml, undirected
 from oracles.orbitals.nbo import Nbo
-from oracles.orbitals.wavefunction import of_level
 from oracles.units import ANGSTROM
 
 ZEISE = """10
@@ -39,7 +39,8 @@ DIBORANE = [
 
 
 def analysed(numbers, positions, level="xtb", multiplicity=1):
-    return Nbo.of(of_level(level, Species(numbers, 0, multiplicity), np.array(positions, float) * ANGSTROM))
+    engine = engine_at(level, Species(numbers, 0, multiplicity))
+    return Nbo.of(engine.wavefunction(np.array(positions, float) * ANGSTROM))
 
 
 def water(length):

@@ -9,9 +9,9 @@ from helpers import ROOT, campaign
 
 from campaign import Campaign, Library, Space
 from oracles import Properties, SetupError, Task
-from oracles.engines import Species
 from oracles.molecules.building import built
 from oracles.molecules.integrity import check_bonds, check_isomer
+from oracles.molecules.species import Species
 from oracles.molecules.structure import Structure
 
 FOUR = {"NH3": "[NH3:1]", "Cl": "[Cl-:1]", "CO": "[C-:1]#[O+]", "F": "[F-:1]"}

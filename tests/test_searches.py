@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from oracles.engines import Species
 from oracles.engines.dft import Dft
 from oracles.engines.level import Level
 from oracles.engines.xtb import Xtb
+from oracles.molecules.species import Species
 from oracles.searches.correction import Correction
 from oracles.searches.internals import Distances, Internals
 from oracles.searches.journal import Journal

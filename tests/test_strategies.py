@@ -10,8 +10,8 @@ from campaign import Campaign, Model, Space
 from campaign.features import REPRESENTATIONS
 from campaign.features.autocorrelations import Shells
 from campaign.picking.knowledge import Knowledge
-from campaign.picking.pool import Pool
 from campaign.space.ligand_table import read_ligands
+from campaign.space.pool import Pool
 from campaign.surrogates import Data, site_gp
 from oracles import Ligand, Manual, Outcome, SetupError
 

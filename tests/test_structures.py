@@ -15,7 +15,7 @@ from oracles import Coupling, SetupError, Table, Task
 from oracles.descriptors.bob import bob
 from oracles.descriptors.moda import GUESSES, ORBITALS, Moda
 from oracles.descriptors.soap import soap
-from oracles.engines import Species
+from oracles.molecules.species import Species
 from oracles.molecules.structure import Structure, read_structures
 from oracles.units import ANGSTROM
 

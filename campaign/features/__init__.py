@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from campaign.features.cache import Cache
 from campaign.features.ligands import SiteFeatures
 from campaign.settings import Model
+from campaign.space.pool import Pool
 from campaign.space.space import Space
 from oracles.errors import SetupError
 from oracles.molecules.ligand import Ligand
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from campaign.features.structural import Described
-    from campaign.picking.pool import Pool
 
 # Rows of ligand indices to a (complexes, features) matrix, dense or sparse. Turning a complex must not change it.
 Representation = Callable[[NDArray], Any]
@@ -83,7 +83,7 @@ def varying(matrix: Any) -> NDArray:
 
 @dataclass
 class Features:
-    pool: "Pool"
+    pool: Pool
     ligands: Sequence[Ligand]  # what rows index: the space's, then any that only old results hold
     own: NDArray  # (ligands, descriptors) of the user's, NaN where unknown
     names: Sequence[Name]  # the representations that `vectors` gives by default
@@ -140,5 +140,4 @@ class Features:
         return self._built[name](rows)
 
     def _complexes(self, rows: NDArray) -> list[Any]:
-        complexes = [self.space.candidate([self.ligands[at] for at in row]).complex for row in rows.tolist()]
-        return [each.canonical() for each in complexes] if self.space.of_ligands else complexes
+        return [self.space.candidate([self.ligands[at] for at in row]).complex.canonical() for row in rows.tolist()]

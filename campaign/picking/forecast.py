@@ -11,8 +11,8 @@ from acquisition.batch import Rule
 from acquisition.belief import Belief, Prediction, log_chance_within
 from acquisition.goal import eligible
 from campaign.picking.knowledge import Knowledge, Picks
-from campaign.picking.pool import CLIMBERS, Pool
 from campaign.settings import Objective
+from campaign.space.pool import CLIMBERS, Pool
 from campaign.surrogates import Model, in_chunks
 
 Predictions = Mapping[str, Prediction]

@@ -14,7 +14,7 @@ from campaign import settings
 from campaign.features import Features, check
 from campaign.features.cache import Cache
 from campaign.picking.evidence import own_descriptors, read_evidence
-from campaign.picking.pool import Pool
+from campaign.space.pool import Pool
 from campaign.store.records import Evaluation
 from campaign.surrogates import Data, Model, Surrogate, Trends, in_chunks, no_trends, surrogate_for
 from oracles.errors import SetupError

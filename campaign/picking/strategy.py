@@ -14,8 +14,8 @@ from campaign.features import check
 from campaign.picking import seeding
 from campaign.picking.forecast import Forecast
 from campaign.picking.knowledge import Knowledge, Picks
-from campaign.picking.pool import WEIGHED, Pool
 from campaign.settings import Loop, Objective
+from campaign.space.pool import WEIGHED, Pool
 from oracles.errors import CalculationError, SetupError, one_of
 from oracles.task import Oracle
 

@@ -166,7 +166,7 @@ def _failed(analysis: "Analysis") -> Iterator[Plot]:
         traces = [diagonal(own.d_hh, own.d_hh_guess), dots(own.d_hh, own.d_hh_guess, own.complex)]
         whole = figure(traces, "converged H-H distance (Å)", "predicted (Å)")
         yield Plot("failed", "guesses", "Where searches began and ended", "", whole)
-    if len(own := results.dropna(subset=["gradient_calls"])):
+    if len(own := results[results.gradient_calls.astype(float) > 0]):
         median = own.gradient_calls.rolling(9, min_periods=1, center=True).median()
         line = go.Scatter(x=[*own.evaluations], y=[*median], mode="lines", line_color=BLUE, name="running median")
         traces = [dots(own.evaluations, own.gradient_calls, own.complex, GREY), line]

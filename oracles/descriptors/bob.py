@@ -7,8 +7,8 @@ from ase.data import chemical_symbols
 from scipy.spatial.distance import pdist
 
 from oracles.descriptors import Blocks
-from oracles.engines import Species
 from oracles.molecules.bonding import moieties
+from oracles.molecules.species import Species
 from oracles.units import Array
 
 

@@ -14,10 +14,10 @@ from pyscf.scf import atom_hf
 from scipy.linalg import block_diag, eigh
 
 from oracles.descriptors import Blocks
-from oracles.engines import Species
 from oracles.engines.level import Level
 from oracles.errors import CalculationError, SetupError, one_of
 from oracles.molecules.bonding import moieties
+from oracles.molecules.species import Species
 from oracles.units import Array
 
 HEAVY_BASIS = "def2-svp"  # for elements that the chosen one lacks

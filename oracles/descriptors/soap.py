@@ -8,8 +8,8 @@ import numpy as np
 from dscribe.descriptors import SOAP
 
 from oracles.descriptors import Blocks
-from oracles.engines import Species
 from oracles.molecules.bonding import moieties
+from oracles.molecules.species import Species
 from oracles.units import ANGSTROM, Array
 
 SETTINGS = {"r_cut": 6.0, "n_max": 5, "l_max": 3, "sigma": 0.5}

@@ -7,8 +7,8 @@ import ase
 from ase import units
 from ase.calculators.calculator import CalculatorError
 
-from oracles.engines import Species
 from oracles.errors import CalculationError
+from oracles.molecules.species import Species
 from oracles.units import Array
 
 CalculatorFactory = Callable[[ase.Atoms], Any]

@@ -5,12 +5,12 @@ from importlib import import_module
 
 import numpy as np
 
-from oracles.engines import Species
 from oracles.engines.level import Level
 from oracles.engines.stock import StockScf
 from oracles.engines.tuned.scf import TunedScf
+from oracles.engines.wavefunction import Wavefunction, of_pyscf
 from oracles.errors import CalculationError
-from oracles.orbitals.wavefunction import Wavefunction, of_pyscf
+from oracles.molecules.species import Species
 from oracles.units import Array
 
 log = logging.getLogger(__name__)

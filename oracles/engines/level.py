@@ -13,8 +13,8 @@ from pyscf import dft, gto
 from pyscf.data.elements import ELEMENTS
 from pyscf.solvent.smd import solvent_db
 
-from oracles.engines import Species
 from oracles.errors import SetupError
+from oracles.molecules.species import Species
 from oracles.units import Array
 
 DAMPINGS = {"d3": ZeroDampingParam, "d3bj": RationalDampingParam}

@@ -5,10 +5,10 @@ from typing import Any
 
 from pyscf import dft, gto
 
-from oracles.engines import Species
 from oracles.engines.grid import fine_grid
 from oracles.engines.level import SOLVENTS, Level
 from oracles.errors import CalculationError, SetupError
+from oracles.molecules.species import Species
 from oracles.units import Array
 
 

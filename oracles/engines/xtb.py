@@ -4,8 +4,9 @@ import numpy as np
 from tblite.exceptions import TBLiteRuntimeError
 from tblite.interface import Calculator, Result
 
-from oracles.engines import Species
+from oracles.engines.wavefunction import Wavefunction, of_tblite
 from oracles.errors import CalculationError
+from oracles.molecules.species import Species
 from oracles.units import Array
 
 ELECTRON_TEMPERATURE = 0.003  # Hartree; smooths the surface where xTB's gap closes and DFT's does not
@@ -31,12 +32,19 @@ class Xtb:
             self._last = None
             raise CalculationError(f"xTB failed: {error}") from error
 
-    def solve(self, positions: Array) -> tuple[Calculator, Result]:
-        """At room temperature, with its matrices."""
+    def wavefunction(self, positions: Array) -> Wavefunction:
+        """At room temperature."""
         self._settings = {"temperature": 0.00095, "accuracy": 1.0, "save-integrals": 1}
         self(positions)
         assert self._calculator and self._last
-        return self._calculator, self._last
+        return of_tblite(self.species, positions, self._calculator, self._last)
+
+    def polarisability(self, positions: Array) -> float:
+        """Isotropic, in bohr^3: the D4 model's, as the xtb program reports it."""
+        from dftd4.interface import DispersionModel
+
+        model = DispersionModel(np.array(self.species.numbers), positions, float(self.species.charge))
+        return float(model.get_properties()["polarizabilities"].sum())
 
     def _compute(self, positions: Array, damping: float) -> tuple[float, Array]:
         if self._calculator is None:

@@ -7,11 +7,11 @@ from itertools import combinations
 import numpy as np
 from ase.data import covalent_radii
 
-from oracles.engines import Species
 from oracles.errors import CalculationError
 from oracles.molecules.assembly import assemble
 from oracles.molecules.complex import Complex
 from oracles.molecules.integrity import check_bonds, check_isomer
+from oracles.molecules.species import Species
 from oracles.searches.internals import Bend, Distances, Restraint
 from oracles.searches.search import WrongPointError
 from oracles.units import ANGSTROM, Array

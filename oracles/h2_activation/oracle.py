@@ -1,33 +1,32 @@
 """The H2-activation oracle: its settings, and the numbers that it makes of the searches."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import chdir
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from ase import Atoms
-from ase.data import atomic_masses, atomic_numbers
+from ase.data import atomic_masses
 
-from oracles.engines import Engine, Species
+from oracles.engines import Engine
 from oracles.engines.calculator import AseEngine, CalculatorFactory
 from oracles.engines.dft import Dft
 from oracles.engines.level import Level
-from oracles.engines.stock import check_device
+from oracles.engines.named import engine_at
 from oracles.engines.xtb import Xtb
-from oracles.errors import CalculationError, SetupError
+from oracles.errors import SetupError, one_of
 from oracles.h2_activation.adduct import Adduct
-from oracles.h2_activation.protocol import Hydrogen, Protocol, relaxed_hydrogen
-from oracles.molecules.assembly import check_buildable
+from oracles.h2_activation.protocol import HYDROGEN, Hydrogen, Protocol, relaxed_hydrogen
 from oracles.molecules.complex import Complex
-from oracles.molecules.ligand import Ligand
+from oracles.molecules.species import Species
 from oracles.molecules.xyz import as_atoms, write_structure
 from oracles.orbitals.atomic import NaturalAtoms
+from oracles.quantum import QuantumOracle
 from oracles.searches.journal import Journal
 from oracles.searches.lessons import load_lessons, save_lesson
-from oracles.searches.search import IMAGINARY, Search, Stationary, WrongPointError, reaction_mode
+from oracles.searches.search import Search, Stationary, WrongPointError, check_real, reaction_mode
 from oracles.searches.thermochemistry import thermal
-from oracles.task import JOURNAL, Estimate, Hint, Oracle, Outcome, Task
+from oracles.task import Estimate, Hint, Outcome, Task
 from oracles.units import ANGSTROM, KCAL, WAVENUMBERS, Array
 
 EXTRAS = {
@@ -36,18 +35,16 @@ EXTRAS = {
     "natural_charges": ["metal_charge", "h2_charge"],
     "hessian": ["imaginary_wavenumber"],
 }
-MAX_ATOMS = 300
+STEPS = 23  # whose time a barrier takes
 PREVIEW_SD = 1.0  # kcal/mol
-HYDROGEN = Species((1, 1))
 
 
 @dataclass(frozen=True)
-class H2Activation(Oracle):
+class H2Activation(QuantumOracle):
     """`barrier` is E(TS) - E(complex) - E(H2) in kcal/mol, and `d_hh` the H-H distance at the TS in Å."""
 
     level: str = "pbe-d3/def2-svp"
     also: Sequence[str] = ()  # of EXTRAS
-    device: Literal["cpu", "gpu"] = "cpu"
     max_steps: int = 40  # gradient calls for each stationary point
     rotamers: bool = True  # or else the least crowded arrangement is taken as it is
     calculator: CalculatorFactory | None = None  # instead of PySCF; `level` is then only its label
@@ -58,8 +55,8 @@ class H2Activation(Oracle):
     def __post_init__(self) -> None:
         if not self.calculator:
             object.__setattr__(self, "level", str(Level.parse(self.level)))
-        for name in set(self.also) - set(EXTRAS):
-            raise SetupError(f"also: {name!r} is unknown; choose from {', '.join(EXTRAS)}")
+        for name in self.also:
+            one_of(EXTRAS, name, "also:")
         if self.calculator and "natural_charges" in self.also:
             raise SetupError("also: natural_charges needs PySCF's density, which an ASE calculator does not give")
 
@@ -73,55 +70,28 @@ class H2Activation(Oracle):
     def check(self, complex_: Complex) -> None:
         if not isinstance(complex_, Complex) or complex_.geometry.name != "square-planar" or complex_.chelates:
             raise SetupError("h2-activation needs square-planar complexes of monodentate ligands")
-        check_device(self.device)
-        self._functions(complex_.species.numbers[:1])
-        complex_.species.check_spin(complex_)
+        super().check(complex_)
 
-    def check_ligand(self, ligand: Ligand, metal: str) -> None:
-        if len(ligand.numbers) > MAX_ATOMS:
-            raise CalculationError(f"ligand {ligand.name!r} is over the limit of {MAX_ATOMS} atoms")
-        try:
-            self._functions(ligand.numbers)
-        except SetupError as error:
-            raise CalculationError(f"ligand {ligand.name!r}: {error}") from None
-        check_buildable(ligand, atomic_numbers[metal])
+    def levels(self) -> list[str]:
+        return [] if self.calculator else [self.level]
 
     def estimate(self, complex_: Complex) -> Estimate | None:
-        # From the benchmarks at PBE/def2-SVP on one core: whole barriers of small complexes, and steps up to 74 atoms.
-        size = self._functions([*complex_.species.numbers, 1, 1]) / 264
-        return Estimate(110 * size**2.2 + 5, 500 + 330 * size**2.2) if size else None
+        return None if self.calculator else self.cost([*complex_.species.numbers, 1, 1], STEPS)
 
     def starts(self, complex_: Complex, hints: Mapping[str, float]) -> dict[str, Atoms]:
         adduct = Adduct.of(complex_.canonical())[0]
         top = as_atoms(adduct.complex, adduct.species, adduct.start(hints["d_hh"] * ANGSTROM), d_hh=hints["d_hh"])
         return {"reactant": super().starts(adduct.complex, hints)["complex"], "ts": top}
 
-    def __call__(self, task: Task) -> Outcome:
-        journal, complex_ = Journal(task.folder / JOURNAL), task.candidate.complex
-        try:
-            if len(complex_.species.numbers) > MAX_ATOMS:
-                raise CalculationError(f"the complex is over the limit of {MAX_ATOMS} atoms")
-            self.check(complex_)
-            for ligand in complex_.ligands:
-                self.check_ligand(ligand, complex_.metal)
-            with chdir(task.folder):  # where a user's calculator leaves its files
-                return self._evaluate(task, journal)
-        except (CalculationError, SetupError) as error:
-            return Outcome("failed", reason=str(error), gradient_calls=len(journal))
-
     def engine(self, species: Species, memory_mb: float) -> Engine:
         if self.calculator:
             return AseEngine(self.calculator, species)
-        return Dft(Level.parse(self.level), species, memory_mb, gpu=self.device == "gpu")
+        return engine_at(self.level, species, memory_mb, self.device)
 
     def _cheap_engine(self, species: Species) -> Engine:
         return AseEngine(self.cheap_calculator, species) if self.cheap_calculator else Xtb(species)
 
-    def _functions(self, numbers: Sequence[int]) -> int:
-        return 0 if self.calculator else sum(map(Level.parse(self.level).functions, numbers))
-
-    def _evaluate(self, task: Task, journal: Journal) -> Outcome:
-        complex_ = task.candidate.complex.canonical()
+    def evaluate(self, complex_: Complex, task: Task, journal: Journal) -> Outcome:
         guess = task.hints.get("d_hh", self.hints["d_hh"].default) * ANGSTROM
         settings = (lambda species: self.engine(species, task.memory_mb)), self._cheap_engine
         lessons = load_lessons(task.relatives)
@@ -200,16 +170,14 @@ def _saddle_modes(protocol: Protocol, saddle: Stationary) -> tuple[float, Array]
     wavenumbers, modes = protocol.with_hydrogen.full_hessian(protocol.stage("ts hessian"), saddle.point).modes()
     np.savetxt(protocol.task.folder / "ts-wavenumbers.txt", wavenumbers, "%.1f")
     main, other = reaction_mode(wavenumbers, modes, protocol.adduct.reaction(saddle.point.positions)[1])
-    if wavenumbers[other] < IMAGINARY:
-        raise CalculationError(f"the DFT Hessian has a second imaginary mode, of {-wavenumbers[other]:.0f}i cm-1")
+    check_real(wavenumbers[other], "the DFT Hessian has a second imaginary mode")
     return -wavenumbers[main], np.delete(wavenumbers, main)
 
 
 def _thermal(protocol: Protocol, search: Search, reactant: Stationary, hydrogen: Hydrogen) -> float:
     """G - E of the complex and H2, apart."""
     wavenumbers = search.full_hessian(protocol.stage("reactant hessian"), reactant.point).modes()[0]
-    if wavenumbers[0] < IMAGINARY:
-        raise CalculationError(f"the reactant's DFT Hessian has an imaginary mode of {-wavenumbers[0]:.0f}i cm-1")
+    check_real(wavenumbers[0], "the reactant's DFT Hessian has an imaginary mode")
     stretch = np.sqrt([2 * hydrogen.curvature / atomic_masses[1]]) * WAVENUMBERS
     of_hydrogen = thermal(HYDROGEN, np.outer([0, 1], [0, 0, hydrogen.length]), stretch)
     of_complex = thermal(protocol.adduct.complex.species, reactant.point.positions, wavenumbers)

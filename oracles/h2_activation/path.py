@@ -8,7 +8,6 @@ import numpy as np
 from oracles.h2_activation.adduct import CLEAVAGE, Adduct
 from oracles.searches.internals import Restraint
 from oracles.searches.search import Search, Stationary, WrongPointError
-from oracles.searches.walker import farthest
 from oracles.units import ANGSTROM, KCAL, Array
 
 log = logging.getLogger(__name__)
@@ -62,7 +61,7 @@ def confirm_ends(search: Search, stage: str, adduct: Adduct, saddle: Stationary)
     def descend(where: str, sign: int, there: Callable[[Array], bool]) -> Array:
         # Beside a flat top, the corrected surface can have a dimple that a longer first step clears.
         for length in (0.15, 0.4):
-            walker = saddle.walker.downhill(sign * length * saddle.mode / farthest(saddle.mode))
+            walker = saddle.walker.downhill(saddle.mode, sign * length)
             start = walker.positions
             for _ in range(10):
                 if there(walker.positions) or walker.walk(reach=0.3, steps=15):

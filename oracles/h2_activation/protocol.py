@@ -7,12 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from oracles.engines import Engine, Species
+from oracles.engines import Engine
 from oracles.errors import CalculationError
 from oracles.h2_activation.adduct import Adduct
 from oracles.h2_activation.path import confirm_ends, scan
 from oracles.h2_activation.structures import grafted
 from oracles.molecules.assembly import assemble, conformers
+from oracles.molecules.species import Species
 from oracles.searches.correction import Lesson
 from oracles.searches.journal import Journal
 from oracles.searches.lessons import correction_for
@@ -25,6 +26,7 @@ from oracles.units import ANGSTROM, KCAL, Array
 log = logging.getLogger(__name__)
 
 Engines = Callable[[Species], Engine]
+HYDROGEN = Species((1, 1))
 ROUGH = 0.5 * KCAL
 
 

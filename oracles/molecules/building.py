@@ -34,12 +34,8 @@ def _chelate(complex_: Complex, ligand: Ligand, sites: tuple[int, ...]) -> Array
     ideal, held = complex_.geometry.directions[list(sites)] * reach[donors, None], Chem.RWMol(ligand.molecule)
     held.AddAtom(Chem.Atom(complex_.species.numbers[0]))
     options = rdDistGeom.KDG()
-    options.randomSeed, options.useRandomCoords, options.embedFragmentsSeparately, options.maxIterations = (
-        1,
-        True,
-        False,
-        30,
-    )
+    options.randomSeed, options.maxIterations = 1, 30
+    options.useRandomCoords, options.embedFragmentsSeparately = True, False
     with rdBase.BlockLogs():
         held.UpdatePropertyCache(strict=False)
         Chem.GetSymmSSSR(held)
@@ -61,7 +57,5 @@ def _chelate(complex_: Complex, ligand: Ligand, sites: tuple[int, ...]) -> Array
     shapes = [each.GetPositions()[:metal] - each.GetPositions()[metal] for each in held.GetConformers()]
     fits = [Rotation.align_vectors(ideal, each[donors]) for each in shapes]
     closest = min(misfit for _, misfit in fits)  # a mirror image may not fit three or more sites
-    return (
-        np.array([turn.apply(it) for it, (turn, misfit) in zip(shapes, fits, strict=True) if misfit < closest + 0.3])
-        * ANGSTROM
-    )
+    poses = [turn.apply(it) for it, (turn, misfit) in zip(shapes, fits, strict=True) if misfit < closest + 0.3]
+    return np.array(poses) * ANGSTROM

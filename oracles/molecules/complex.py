@@ -9,9 +9,9 @@ import numpy as np
 from ase.data import atomic_numbers
 from rdkit import Chem
 
-from oracles.engines import Species
 from oracles.molecules.geometry import Geometry
 from oracles.molecules.ligand import Ligand
+from oracles.molecules.species import Species
 
 
 @dataclass(frozen=True)

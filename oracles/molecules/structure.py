@@ -13,8 +13,8 @@ from ase.data import atomic_numbers
 from ase.io.formats import open_with_compression
 from bs4.dammit import UnicodeDammit
 
-from oracles.engines import Species
 from oracles.errors import SetupError
+from oracles.molecules.species import Species
 from oracles.units import ANGSTROM, Array
 
 MAX_BYTES = 500_000_000
@@ -32,6 +32,11 @@ class Structure:
     species: Species
     positions: Array = field(repr=False)  # bohr
     info: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    metal = ""
+
+    def canonical(self) -> "Structure":
+        return self
 
     @cached_property
     def key(self) -> str:

@@ -6,8 +6,8 @@ from typing import Any
 import ase.io
 import numpy as np
 
-from oracles.engines import Species
 from oracles.molecules.complex import Complex
+from oracles.molecules.species import Species
 from oracles.units import ANGSTROM, Array
 
 

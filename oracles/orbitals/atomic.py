@@ -1,5 +1,6 @@
 """Natural atomic orbitals, after Reed, Weinstock and Weinhold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 
-from oracles.orbitals.wavefunction import Wavefunction
+from oracles.engines.wavefunction import Wavefunction
 from oracles.units import Array
 
 CORE, VALENCE, RYDBERG = range(3)
@@ -17,6 +18,11 @@ NOBLE = np.array([2, 10, 18, 36, 54, 86, 118])
 def is_metal(number: int) -> bool:
     """Of the d or f block."""
     return number > 20 and NOBLE[number > NOBLE][-1] + 2 < number < NOBLE[number <= NOBLE][0] - 5
+
+
+def central_atom(numbers: Sequence[int]) -> int:
+    """The heaviest metal or, with none, the heaviest atom."""
+    return max(range(len(numbers)), key=lambda at: (is_metal(numbers[at]), numbers[at]))
 
 
 def valence_shells(number: int) -> tuple[int, ...]:
@@ -42,17 +48,12 @@ class NaturalAtoms:
 
     @classmethod
     def of(cls, own: Wavefunction) -> "NaturalAtoms":
-        overlap, weighted, kinds, shells = (
-            own.overlap,
-            own.overlap @ own.density @ own.overlap,
-            np.full(len(own.overlap), RYDBERG),
-            [],
-        )
+        overlap, weighted = own.overlap, own.overlap @ own.density @ own.overlap
+        kinds, shells = np.full(len(overlap), RYDBERG), []
         for atom, number in enumerate(own.species.numbers):
             for l in np.unique(own.angular[own.atom_of == atom]):
-                shells.append(
-                    shell := np.flatnonzero((own.atom_of == atom) & (own.angular == l)).reshape(-1, 2 * l + 1)
-                )
+                shell = np.flatnonzero((own.atom_of == atom) & (own.angular == l)).reshape(-1, 2 * l + 1)
+                shells.append(shell)
                 core = max(own.core[atom, l], 0) if l < 4 else 0
                 kinds[shell[: core + (l in valence_shells(number))]], kinds[shell[:core]] = VALENCE, CORE
 

@@ -16,11 +16,11 @@ from ase.data import atomic_masses, chemical_symbols, covalent_radii
 
 from oracles.descriptors import Blocks
 from oracles.descriptors.elements import electronegativities
-from oracles.engines import Species
+from oracles.engines.named import engine_at
 from oracles.errors import CalculationError, SetupError
-from oracles.orbitals.atomic import is_metal
+from oracles.molecules.species import Species
+from oracles.orbitals.atomic import central_atom, is_metal
 from oracles.orbitals.nbo import ACCEPTORS, DONORS, Nbo, Orbital
-from oracles.orbitals.wavefunction import of_level
 from oracles.units import ANGSTROM, Array
 
 LEAST_ORDER = 0.05  # Wiberg's, for an edge to a metal that no bond orbital gives
@@ -39,7 +39,7 @@ def describe(name: str, level: str, species: Species, positions: Array) -> nx.Gr
         species.check_spin("it")
     except SetupError as error:
         raise CalculationError(str(error)) from None
-    return GRAPHS[name](Nbo.of(of_level(level, species, positions)))
+    return GRAPHS[name](Nbo.of(engine_at(level, species).wavefunction(positions)))
 
 
 def undirected(nbo: Nbo) -> nx.Graph:
@@ -115,9 +115,8 @@ def baseline(nbo: Nbo) -> nx.Graph:
 
 
 def natural_vector(nbo: Nbo) -> Blocks:
-    """Round the metal, or the heaviest atom: its own numbers, and its strongest neighbours' in order of charge."""
-    numbers = np.array(nbo.species.numbers)
-    centre = np.argmax(numbers + 200 * np.array([*map(is_metal, numbers)]))
+    """Round the central atom: its own numbers, and its strongest neighbours' in order of charge."""
+    numbers, centre = np.array(nbo.species.numbers), central_atom(nbo.species.numbers)
     apart = np.linalg.norm(nbo.positions - nbo.positions[centre], axis=1) / ANGSTROM
     near = np.flatnonzero((apart > 0) & (apart < 1.3 * (covalent_radii[numbers] + covalent_radii[numbers[centre]])))
     near = near[np.argsort(nbo.charges[near], kind="stable")]

@@ -44,10 +44,8 @@ def lewis_orbitals(atoms: NaturalAtoms) -> Iterator[tuple[str, tuple[int, ...], 
     hybrids: dict[tuple[int, int], Array] = {}
     for at, span in enumerate(spans):
         holders = [index for index, each in enumerate(chosen) if at in each.hybrids]
-        block, vectors = (
-            density[np.ix_(span, span)],
-            np.reshape([chosen[it].hybrids[at] for it in holders], (-1, len(span))).T,
-        )
+        block = density[np.ix_(span, span)]
+        vectors = np.reshape([chosen[it].hybrids[at] for it in holders], (-1, len(span))).T
         if holders:
             vectors = orthonormalised(vectors, np.eye(len(span)), (vectors * (block @ vectors)).sum(0))
         rest = np.linalg.svd(vectors)[0][:, len(holders) :] if holders else np.eye(len(span))

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from oracles.engines import Species
+from oracles.engines.wavefunction import Wavefunction
 from oracles.errors import SetupError
+from oracles.molecules.species import Species
 from oracles.orbitals.atomic import NaturalAtoms
 from oracles.orbitals.lewis import lewis_orbitals
-from oracles.orbitals.wavefunction import Wavefunction
 from oracles.units import ANGSTROM, KCAL, Array
 
 DONORS, ACCEPTORS = ("LP", "BD", "3C"), ("LV", "BD*", "3Cn", "3C*")

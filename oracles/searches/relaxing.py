@@ -14,8 +14,11 @@ from oracles.molecules.building import built
 from oracles.molecules.complex import Complex
 from oracles.molecules.integrity import check_bonds, check_isomer
 from oracles.searches.internals import Internals
+from oracles.searches.search import IMAGINARY, KICK, MAX_KICKS
 from oracles.searches.walker import Walker
 from oracles.units import Array
+
+TOLERANCE = 1e-6  # Hartree
 
 
 def bonds_of(complex_: Any) -> list[tuple[int, int]]:
@@ -23,10 +26,8 @@ def bonds_of(complex_: Any) -> list[tuple[int, int]]:
     if isinstance(complex_, Complex):
         return complex_.bonds
     tree = minimum_spanning_tree(cdist(complex_.positions, complex_.positions)).toarray() > 0
-    return [
-        (i, j)
-        for i, j in np.argwhere(np.triu(adjacency(complex_.numbers, complex_.positions) | tree | tree.T)).tolist()
-    ]
+    joined = adjacency(complex_.numbers, complex_.positions) | tree | tree.T
+    return [(i, j) for i, j in np.argwhere(np.triu(joined)).tolist()]
 
 
 def keeps_its_form(complex_: Any) -> Callable[[Array], None]:
@@ -40,12 +41,28 @@ def keeps_its_form(complex_: Any) -> Callable[[Array], None]:
     return check
 
 
-def relaxed(complex_: Any, tolerance: float = 1e-6) -> Walker:
+def relaxed(complex_: Any, tolerance: float = TOLERANCE) -> Walker:
     """A walker at xTB's minimum."""
     walker = Walker(Xtb(complex_.species), Internals(complex_.species.numbers, bonds_of(complex_)), built(complex_))
+    _converge(walker, tolerance)
+    return walker
+
+
+def vibrations(walker: Walker) -> Array:
+    """The wavenumbers at a relaxed walker, once it has left any imaginary mode that it can."""
+    for kicks_left in range(MAX_KICKS, -1, -1):
+        walker.measure(central=True)
+        wavenumbers, modes = walker.modes()
+        if wavenumbers[0] > IMAGINARY or not kicks_left:
+            break
+        walker.jump(modes[0], KICK)
+        _converge(walker)
+    return wavenumbers
+
+
+def _converge(walker: Walker, tolerance: float = TOLERANCE) -> None:
     if not walker.walk(tolerance, steps=600):
         raise CalculationError("the geometry did not converge on xTB")
-    return walker
 
 
 def ready(complex_: Any) -> Array:

@@ -31,15 +31,15 @@ def lowest_rival(
     """Turns over, one by one, the ligands that may lie lower that way, and keeps the turns that do."""
     for site, ligand in enumerate(complex_.ligands):
         arms = [atom.GetAtomicNum() for atom in ligand.molecule.GetAtomWithIdx(ligand.donor).GetNeighbors()]
+        if not ligand.has_two_faces:
+            continue
         if uphill and len(arms) == 3 and 1 not in arms:
             continue  # crowding decides how PMe3 and its like are turned, so the cheap ranking stands
         name, here = f"{stage} with ligand {site + 1} turned", best.point.positions
         if known := search.journal.points(name):
             start: Array | None = known[0].positions
         else:
-            start = (
-                _promising(search.afresh(), here, turned(complex_, here, site, np.pi)) if ligand.has_two_faces else None
-            )
+            start = _promising(search.afresh(), here, turned(complex_, here, site, np.pi))
         if start is None:
             continue
         held = [Restraint(uphill, uphill(here)[0])] if uphill else []

@@ -217,7 +217,7 @@ class Search:
 
     def _kick(self, stage: str, walker: Walker, mode: Array) -> Point:
         log.info("leaving along an imaginary mode that is not wanted")
-        walker.jump(KICK * mode / farthest(mode))
+        walker.jump(mode, KICK)
         walker.walk(reach=3 * KICK)
         return self.compute(stage, walker.positions)
 
@@ -233,6 +233,11 @@ class Search:
 def _harmless(wavenumber: float, gained: float) -> bool:
     """A soft mode also counts as a free rotor once leaving along it has gained nothing."""
     return wavenumber > IMAGINARY * (2 if abs(gained) < ENERGY_LEFT else 1)
+
+
+def check_real(wavenumber: float, fault: str) -> None:
+    if wavenumber < IMAGINARY:
+        raise CalculationError(f"{fault} of {-wavenumber:.0f}i cm-1")
 
 
 def reaction_mode(wavenumbers: Array, modes: Array, along: Array) -> tuple[int, int]:

@@ -5,7 +5,7 @@ import numpy as np
 from ase import units
 from ase.thermochemistry import IdealGasThermo
 
-from oracles.engines import Species
+from oracles.molecules.species import Species
 from oracles.units import KCAL, Array
 
 TEMPERATURE, PRESSURE = 298.15, 101325.0

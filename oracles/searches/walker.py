@@ -123,15 +123,16 @@ class Walker:
     def displaced(self, step: Array) -> Array:
         return self._chart.move(step)[0]
 
-    def downhill(self, step: Array) -> "Walker":
-        """Another walker, a step away, that only goes down."""
+    def downhill(self, direction: Array, length: float) -> "Walker":
+        """Another walker, a jump away, that only goes down."""
         other = copy(self)
         other.uphill = None
-        other.jump(step)
+        other.jump(direction, length)
         return other
 
-    def jump(self, step: Array) -> None:
-        self._arrive(*self._chart.move(step))
+    def jump(self, direction: Array, length: float) -> None:
+        """So that the atom that moves most goes `length` bohr."""
+        self._arrive(*self._chart.move(length * direction / farthest(direction)))
 
     def _restraints_hessian(self) -> Array | int:
         slopes = [(each.stiffness, each.coordinate(self.positions)[1].ravel()) for each in self._held]

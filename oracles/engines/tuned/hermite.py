@@ -115,10 +115,7 @@ def _potentials(
                     row = felt[h]
                     for c in range((l + 1) * (l + 2) // 2):
                         a, b = powers[h], powers[first + c]
-                        term, weight = (
-                            work[0, index[a[0] + b[0], a[1] + b[1], a[2] + b[2]]],
-                            weights[source, c],
-                        )
+                        term, weight = work[0, index[a[0] + b[0], a[1] + b[1], a[2] + b[2]]], weights[source, c]
                         for k in range(LANES):
                             row[k] += weight * term[k]
                 source += 1

@@ -7,7 +7,6 @@ import scipy.linalg
 from pyscf import df, dft, gto, scf
 from pyscf.grad.rhf import grad_nuc
 
-from oracles.engines import Species
 from oracles.engines.grid import coarse_grid, fine_grid
 from oracles.engines.level import Level
 from oracles.engines.tuned.arena import emptied_arena
@@ -16,6 +15,7 @@ from oracles.engines.tuned.coulomb import Coulomb
 from oracles.engines.tuned.electrostatics import electrostatic_gradient, per_atom
 from oracles.engines.tuned.exchange_correlation import ExchangeCorrelation
 from oracles.errors import CalculationError
+from oracles.molecules.species import Species
 from oracles.units import Array
 
 log = logging.getLogger(__name__)

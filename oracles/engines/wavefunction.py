@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oracles.engines import Species
+from oracles.molecules.species import Species
 from oracles.units import Array
-
-XTB = ("xtb", "gfn2-xtb", "gfn2")
 
 
 @dataclass(frozen=True)
@@ -38,30 +36,11 @@ class Wavefunction:
         return projected * self.energies @ projected.T
 
 
-def of_level(level: str, species: Species, positions: Array, memory_mb: float = 4000) -> Wavefunction:
-    if level.lower() in XTB:
-        return of_xtb(species, positions)
-    from oracles.engines.dft import Dft
-    from oracles.engines.level import Level
-
-    return Dft(Level.parse(level), species, memory_mb).wavefunction(positions)
-
-
-def of_xtb(species: Species, positions: Array) -> Wavefunction:
-    from oracles.engines.xtb import Xtb
-
-    calculator, result = Xtb(species).solve(positions)
-    shell_of, occupations = (
-        calculator.get("orbital-map"),
-        np.reshape(result["orbital-occupations"], (-1, result["norbitals"])),
-    )
-    atom_of, overlap, density = (
-        calculator.get("shell-map")[shell_of],
-        result["overlap-matrix"],
-        result["density-matrix"],
-    )
+def of_tblite(species: Species, positions: Array, calculator: Any, result: Any) -> Wavefunction:
+    shell_of, overlap, density = calculator.get("orbital-map"), result["overlap-matrix"], result["density-matrix"]
+    atom_of, energies = calculator.get("shell-map")[shell_of], result["orbital-energies"]
     nuclear = (result["charges"] + np.bincount(atom_of, (density * overlap).sum(1))).round()
-    energies, highest = result["orbital-energies"], (round(occupations.sum()) + species.multiplicity - 1) // 2 - 1
+    highest = (round(result["orbital-occupations"].sum()) + species.multiplicity - 1) // 2 - 1
     matrices = overlap, density, result["orbital-coefficients"], energies
     basis = atom_of, calculator.get("angular-momenta")[shell_of], nuclear, np.zeros((len(nuclear), 4), int)
     homo, lumo = np.r_[energies, np.nan][highest : highest + 2]

@@ -1,1 +1,0 @@
-"""Properties of any complex or structure."""

@@ -1,0 +1,73 @@
+"""What the oracles that run DFT or xTB share: their limits, their checks and their journal."""
+
+from collections.abc import Sequence
+from contextlib import chdir
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ase.data import atomic_numbers
+
+from oracles.engines.level import Level
+from oracles.engines.stock import check_device
+from oracles.errors import CalculationError, SetupError
+from oracles.molecules.assembly import check_buildable
+from oracles.molecules.complex import Complex
+from oracles.molecules.ligand import Ligand
+from oracles.searches.journal import Journal
+from oracles.task import JOURNAL, Estimate, Oracle, Outcome, Task
+
+MAX_ATOMS = 300
+UNIT_FUNCTIONS, UNIT_SECONDS = 264, 5.0  # a step of Ir(imidazole)2(CO)F + H2, with the search's share
+
+
+@dataclass(frozen=True)
+class QuantumOracle(Oracle):
+    """Subclasses write `levels` and `evaluate`."""
+
+    device: Literal["cpu", "gpu"] = field(default="cpu", kw_only=True)
+
+    def levels(self) -> Sequence[str]:
+        """Those of PySCF that it uses, the main one first."""
+        raise NotImplementedError
+
+    def evaluate(self, complex_: Complex, task: Task, journal: Journal) -> Outcome:
+        """Of a complex that has passed the checks, in the task's folder. It may raise `CalculationError`."""
+        raise NotImplementedError
+
+    def functions(self, numbers: Sequence[int]) -> int:
+        """In the main level's basis. Raises `SetupError` if any level's lacks an element."""
+        counts = [sum(map(Level.parse(level).functions, numbers)) for level in self.levels()]
+        return counts[0] if counts else 0
+
+    def cost(self, numbers: Sequence[int], steps: float) -> Estimate:
+        """Of steps on the tuned engine, from the benchmarks at PBE/def2-SVP of up to 74 atoms."""
+        size = (self.functions(numbers) / UNIT_FUNCTIONS) ** 2.2
+        return Estimate(steps * UNIT_SECONDS * size, 500 + 330 * size)
+
+    def check(self, complex_: Complex) -> None:
+        check_device(self.device)
+        self.functions(complex_.species.numbers[:1])
+        complex_.species.check_spin(complex_)
+
+    def check_ligand(self, ligand: Ligand, metal: str) -> None:
+        if len(ligand.numbers) > MAX_ATOMS:
+            raise CalculationError(f"{ligand.name!r} is over the limit of {MAX_ATOMS} atoms")
+        try:
+            self.functions(ligand.numbers)
+        except SetupError as error:
+            raise CalculationError(f"{ligand.name!r}: {error}") from None
+        if metal and len(ligand.donors) == 1:
+            check_buildable(ligand, atomic_numbers[metal])
+
+    def __call__(self, task: Task) -> Outcome:
+        journal, complex_ = Journal(task.folder / JOURNAL), task.candidate.complex
+        try:
+            if not 1 < len(complex_.species.numbers) <= MAX_ATOMS:
+                raise CalculationError(f"it is outside the limit of 2 to {MAX_ATOMS} atoms")
+            self.check(complex_)
+            for ligand in complex_.ligands:
+                self.check_ligand(ligand, complex_.metal)
+            with chdir(task.folder):  # where a user's calculator leaves its files
+                return self.evaluate(complex_.canonical(), task, journal)
+        except (CalculationError, SetupError) as error:
+            return Outcome("failed", reason=str(error), gradient_calls=len(journal))
