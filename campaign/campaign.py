@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from campaign import dry_run, loop, summary, telling
 from campaign.budget import Budget
-from campaign.config import FILE, locate, read_config
+from campaign.config import FILE, read_config
 from campaign.dispatch import backend
 from campaign.features.cache import Cache
 from campaign.jobs import Jobs, cancel
@@ -68,10 +68,7 @@ class Campaign:
                 raise SetupError(
                     f"[objective] names {name!r}, but the oracle gives {', '.join(self.oracle.properties)}"
                 )
-        if self.loop.stop_early and [goal.kind for goal in self.objective.goals] not in (
-            ["minimize"],
-            ["window"],
-        ):
+        if self.loop.stop_early and [goal.kind for goal in self.objective.goals] not in (["minimize"], ["window"]):
             raise SetupError("[loop] stop_early needs one property, to minimize or to bring into a window")
         self.pool = pool = Pool(space, only)
         if not len(sample := dry_run.some(pool, 1000)):
@@ -98,12 +95,7 @@ class Campaign:
         folder = Path(folder)
         config = read_config(folder)
         try:
-            space, oracle = config.space.build(folder), config.oracle.build(folder, config.objective)
-            model = config.model.model_copy(
-                update={"evidence": tuple(locate(folder, it) for it in config.model.evidence)}
-            )
-            parts = {name: getattr(config, name) for name in ("objective", "budget", "loop", "dispatch", "seed")}
-            return cls(folder, space=space, oracle=oracle, model=model, **parts)
+            return cls(folder, **config.build(folder))
         except SetupError as error:
             names_a_file = re.search(r"\.(csv|tsv|txt|xlsx|db|xyz)\b", str(error))
             raise SetupError(str(error) if names_a_file else f"{folder / FILE}: {error}") from None

@@ -116,8 +116,7 @@ def geometries(
 
 @app.command()
 def predict(
-    folder: Folder,
-    top: Annotated[int | None, typer.Option(min=1, help="Only this many, the best first.")] = None,
+    folder: Folder, top: Annotated[int | None, typer.Option(min=1, help="Only this many, the best first.")] = None
 ) -> None:
     """A CSV row for each candidate: the mean and sd of a new result."""
     _print(_open(folder).predict(top))

@@ -1,30 +1,26 @@
 """Reading `campaign.toml`."""
 
 import difflib
+import inspect
 import re
 import tomllib
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, get_args, get_origin
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, ValidationError, create_model
 
 from campaign.budget import Budget
-from campaign.settings import Count, Dispatch, Loop, Model, Names, Objective, Section
-from oracles.errors import SetupError
+from campaign.references import Reference, is_reference
+from campaign.settings import Choice, Count, Dispatch, Loop, Model, Names, Objective, Section
+from oracles.errors import SetupError, one_of
 
 if TYPE_CHECKING:
     from campaign.space.space import Space
     from oracles.task import Oracle
 
 FILE = "campaign.toml"
-KEYS_OF_KIND = {
-    "h2-activation": {"level", "also", "device", "max_steps", "rotamers", "calculator", "cheap_calculator"},
-    "properties": {"level", "also", "device", "optimise", "single_point", "max_steps"},
-    "coupling": {"level", "device"},
-    "table": {"path"},
-    "python": {"function"},
-    "manual": set(),
-}
+STRICT = ConfigDict(extra="forbid", strict=True, arbitrary_types_allowed=True, protected_namespaces=())
 
 
 class SpaceSection(Section):
@@ -55,42 +51,51 @@ class LibrarySection(Section):
 
 
 class OracleSection(Section):
-    kind: Literal["h2-activation", "properties", "coupling", "table", "python", "manual"]
-    level: str | None = None
-    also: Names = ()
-    device: Literal["cpu", "gpu"] = "cpu"
-    max_steps: Count | None = None
-    rotamers: bool = True
-    optimise: bool | None = None
-    single_point: str | None = None
-    calculator: str | None = None
-    cheap_calculator: str | None = None
-    path: str | None = None
-    function: str | None = None
+    """Its other keys are the arguments of the oracle's class, which loads only when it is built."""
 
-    @model_validator(mode="after")
-    def _fits_its_kind(self) -> Self:
-        own = KEYS_OF_KIND[self.kind]
-        for key in self.model_fields_set - own - {"kind"}:
-            raise ValueError(f"{key} is no setting of kind {self.kind!r}; remove it")
-        for key in own & {"path", "function"} - self.model_fields_set:
-            raise ValueError(f"kind {self.kind!r} needs {key}")
-        return self
+    model_config = ConfigDict(extra="allow")
+
+    kind: Choice
 
     def build(self, folder: Path, objective: Objective) -> "Oracle":
-        import oracles
-        from oracles.function import Function, Reference
+        made = self._class(folder)
+        keys, given = dict(inspect.signature(made, eval_str=True).parameters), dict(self.model_extra or {})
+        known = {"wanted": objective.names} if keys.pop("wanted", None) else {}
+        fields: dict[str, Any] = {
+            key: (Any if it.annotation is it.empty else it.annotation, ... if it.default is it.empty else it.default)
+            for key, it in keys.items()
+            if it.kind not in (it.VAR_KEYWORD, it.VAR_POSITIONAL)
+        }
+        for key in given.keys() & fields:
+            given[key] = _meant(given[key], fields[key][0], folder)
+        arguments = create_model("Arguments", __config__=STRICT, **fields)
+        try:
+            arguments.model_validate(given)
+        except ValidationError as error:
+            raise SetupError(_explained(error, arguments, "oracle")) from None
+        return made(**known, **given)
 
-        given = self.model_dump(exclude_unset=True, exclude={"kind"})
-        for key in given.keys() & {"function", "calculator", "cheap_calculator"}:
-            given[key] = Reference.parse(given[key], folder)
-        if self.kind == "table":
-            return oracles.Table(self.path if re.match("https?://", given["path"]) else locate(folder, given["path"]))
-        if self.kind == "python":
-            return Function(given["function"], objective.names)
-        if self.kind == "properties":
-            return oracles.Properties([*objective.names, *given.pop("also", ())], **given)
-        return getattr(oracles, self.kind.title().replace("-", ""))(**given)
+    def _class(self, folder: Path) -> "type[Oracle]":
+        import oracles
+
+        if not is_reference(self.kind):
+            return getattr(oracles, one_of(oracles.KINDS, self.kind, "[oracle] kind"))
+        found = Reference.parse(self.kind, folder).load()
+        if not (isinstance(found, type) and issubclass(found, oracles.Oracle)):
+            raise SetupError(f'[oracle] kind {self.kind!r} is no subclass of Oracle; for a function, kind is "python"')
+        return found
+
+
+def _meant(value: Any, annotation: Any, folder: Path) -> Any:
+    """What a string stands for, where an argument is a function, a path or a list."""
+    if not isinstance(value, str):
+        return value
+    kinds = [get_origin(each) or each for each in (annotation, *get_args(annotation))]
+    if Callable in kinds:
+        return Reference.parse(value, folder)
+    if Path in kinds and not re.match("https?://", value):
+        return locate(folder, value)
+    return [value] if Sequence in kinds else value
 
 
 class Config(Section):
@@ -102,6 +107,24 @@ class Config(Section):
     loop: Loop = Loop()
     model: Model = Model()
     dispatch: Dispatch = Dispatch()
+
+    def build(self, folder: Path) -> dict[str, Any]:
+        """The arguments of `Campaign`, with every file that is named found in the folder."""
+
+        def own(name: Any) -> Any:
+            return Reference.parse(name, folder).load() if is_reference(name) else name
+
+        model = {
+            "surrogate": own(self.model.surrogate),
+            "features": tuple(map(own, self.model.features)),
+            "evidence": tuple(locate(folder, each) for each in self.model.evidence),
+        }
+        return dict(self) | {
+            "space": self.space.build(folder),
+            "oracle": self.oracle.build(folder, self.objective),
+            "model": self.model.model_copy(update=model),
+            "loop": self.loop.model_copy(update={"acquisition": own(self.loop.acquisition)}),
+        }
 
 
 class LibraryConfig(Config):
@@ -125,22 +148,21 @@ def read_config(folder: Path) -> Config:
     except tomllib.TOMLDecodeError as error:
         raise SetupError(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:
-        # A misspelt key also shows as a missing one; the misspelling is the cause.
-        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        raise SetupError(f"{path}: {_explained(first, kind)}") from None
+        raise SetupError(f"{path}: {_explained(error, kind)}") from None
 
 
-def _explained(error: Any, kind: type[Config]) -> str:
-    section, *keys = error["loc"]
+def _explained(errors: ValidationError, owner: Any, *within: str) -> str:
+    # A misspelt key also shows as a missing one; the misspelling is the cause.
+    error: Any = min(errors.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    section, *keys = within + error["loc"]
     where = f"[{section}] {keys[0]}" if keys else section if section == "seed" else f"[{section}]"
     if error["type"] == "extra_forbidden":
-        owner: Any = kind
-        *within, key = error["loc"]
-        for name in within:
+        *owners, key = error["loc"]
+        for name in owners:
             owner = owner.model_fields[name].annotation
         known = list(owner.model_fields)
         close = difflib.get_close_matches(key.lower(), known, 1)
-        mend = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known)}"
+        mend = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known) or 'none but kind'}"
         return f"unknown key {key!r}{f' in [{section}]' if keys else ''}; {mend}"
     if error["type"] == "missing":
         return f"{where} is missing; add it"

@@ -11,7 +11,7 @@ from campaign.features import GRAPHS, STRUCTURAL
 from campaign.features.cache import Cache
 from campaign.features.structural import Described
 from campaign.settings import Moda
-from oracles.errors import SetupError, one_of
+from oracles.errors import SetupError, one_of, spelt
 from oracles.molecules.structure import Structure, read_structures
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def write_descriptions(
     import networkx as nx
 
     frames = file if file.suffix.lower() == ".json" else read_structures(file, charge, multiplicity)
-    names = [name.strip().lower().replace("_", "-") for each in names for name in each.split(",")]
+    names = [spelt(name) for each in names for name in each.split(",")]
     out.mkdir(parents=True, exist_ok=True)
     for name in names:
         if isinstance(found := describe(frames, name, level, moda, out), dict):

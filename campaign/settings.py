@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from acquisition.goal import Goal
+from campaign.references import is_reference
+from oracles.errors import spelt
 
 
 def _not_boolean(value: Any) -> Any:
@@ -24,7 +26,7 @@ def _listed(value: Any) -> Any:
 Count = Annotated[int, Field(gt=0), BeforeValidator(_not_boolean)]
 Amount = Annotated[float, Field(gt=0), BeforeValidator(_not_boolean)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Choice = Annotated[str, AfterValidator(lambda name: "-".join(name.lower().replace("_", " ").split()))]
+Choice = Annotated[str, AfterValidator(lambda name: name if is_reference(name) else spelt(name))]
 Choices = Annotated[tuple[Choice, ...], BeforeValidator(_listed)]
 
 

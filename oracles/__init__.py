@@ -6,6 +6,7 @@ _HOMES = {
     "CalculationError": "errors",
     "Candidate": "task",
     "Coupling": "coupling",
+    "Function": "function",
     "H2Activation": "h2_activation.oracle",
     "Ligand": "molecules.ligand",
     "Manual": "function",
@@ -16,6 +17,15 @@ _HOMES = {
     "SetupError": "errors",
     "Table": "table",
     "Task": "task",
+}
+# What `[oracle] kind` may name.
+KINDS = {
+    "h2-activation": "H2Activation",
+    "properties": "Properties",
+    "coupling": "Coupling",
+    "table": "Table",
+    "python": "Function",
+    "manual": "Manual",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)

@@ -18,6 +18,11 @@ class PausedError(Exception):
     """The work cannot go on for now, through no fault of any molecule. Nothing is lost."""
 
 
+def spelt(name: str) -> str:
+    """As the choices are: `Square planar` is `square-planar`."""
+    return "-".join(name.lower().replace("_", " ").split())
+
+
 def one_of(choices: Mapping[str, T], name: str, key: str) -> T:
     if name not in choices:
         raise SetupError(f"{key} {name!r} is unknown; choose one of {', '.join(choices)}")

@@ -45,6 +45,8 @@ class QuantumOracle(Oracle):
         return Estimate(steps * UNIT_SECONDS * size, 500 + 330 * size)
 
     def check(self, complex_: Complex) -> None:
+        if getattr(self, "max_steps", 1) < 1:
+            raise SetupError("max_steps must be at least 1")
         check_device(self.device)
         self.functions(complex_.species.numbers[:1])
         complex_.species.check_spin(complex_)

@@ -102,10 +102,7 @@ class Table(Oracle):
             )
         if strangers:
             log.warning(
-                "%s: %d rows outside the space are left out, the first on %s",
-                self.path,
-                len(strangers),
-                strangers[0],
+                "%s: %d rows outside the space are left out, the first on %s", self.path, len(strangers), strangers[0]
             )
         self.outcomes = {key: _merged(outcomes, wanted) for key, outcomes in repeats.items()}
         self.properties = list(dict.fromkeys(name for row in rows if row.outcome for name in row.outcome.properties))

@@ -44,12 +44,7 @@ class Instant(Oracle):
 
 
 def campaign(folder, **changes):
-    parts = {
-        "space": space(),
-        "oracle": Instant(),
-        "objective": {"minimize": "y"},
-        "budget": {"evaluations": 12},
-    }
+    parts = {"space": space(), "oracle": Instant(), "objective": {"minimize": "y"}, "budget": {"evaluations": 12}}
     return Campaign(folder, **parts | {"loop": {"initial": 6, "batch": 3}} | changes)
 
 

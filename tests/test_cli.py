@@ -55,23 +55,13 @@ def test_commands_that_start_together_make_one_database(tmp_path):
         ("ligands.csv", "[NH3:1]", "[NH3:1", r"ligands.csv, line 3: ligand 'NH3'.* not valid"),
         ("ligands.csv", "[NH3:1]", "N", r"line 3: .* no donor mark"),
         ("ligands.csv", "NH3,", "PH3,", r"line 3: 'PH3' is already the name"),
-        (
-            "campaign.toml",
-            "evaluations",
-            "evalutions",
-            r"unknown key 'evalutions' in \[budget\].* 'evaluations'",
-        ),
+        ("campaign.toml", "evaluations", "evalutions", r"unknown key 'evalutions' in \[budget\].* 'evaluations'"),
         ("campaign.toml", "= 20", "= -1", r"\[budget\] evaluations = -1"),
         ("campaign.toml", "= 20", "= ", r"not valid TOML.* line 12"),
         ("campaign.toml", "oxidation_state = 1", "oxidation_state = 2", r"electrons.* multiplicity 1"),
         ("campaign.toml", '"C"]', '"D"]', r"set 'D', but no ligand"),
         ("campaign.toml", '"barrier"', '"barier"', r"'barier', but the oracle gives barrier"),
-        (
-            "campaign.toml",
-            '"h2-activation"',
-            '"h2-activation"\nlevel = "pbe/def9"',
-            r"no basis 'def9' for Ir",
-        ),
+        ("campaign.toml", '"h2-activation"', '"h2-activation"\nlevel = "pbe/def9"', r"no basis 'def9' for Ir"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, name, old, new, cause):

@@ -1,5 +1,6 @@
 """Every example in the README and the docs runs as written. Only those of `make` are left to CI itself."""
 
+import inspect
 import os
 import re
 import shutil
@@ -8,10 +9,13 @@ import sys
 import tomllib
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, cli, query, table, write_folder
 
+import oracles
+from campaign import Campaign
 from campaign.cli import app
 from campaign.config import Config
+from oracles import SetupError
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # `campaign` as installed, but a campaign made by `init` gets one evaluation, and `refine` its cheapest form.
@@ -46,10 +50,32 @@ def test_every_setting_shown_is_valid():
     assert len(shown) >= 4
 
 
+def test_one_file_swaps_the_oracle_the_features_the_model_and_the_rule(tmp_path):
+    page, shared = ROOT / "docs/extending.md", (write_folder(tmp_path) / "campaign.toml").read_text()
+    (tmp_path / "mine.py").write_text(blocks(page, "python")[0])
+    text = f"{shared.split('[oracle]')[0]}[budget]\nevaluations = 5\n{blocks(page, 'toml')[0]}initial = 3\nbatch = 2\n"
+    (tmp_path / "campaign.toml").write_text(text)
+    assert "model failed" not in cli("run", tmp_path).stderr
+    assert query(tmp_path, "SELECT method FROM rounds") == [("farthest point",), ("own rule",)]
+    assert table(cli("evaluate", tmp_path, "PH3", "Cl", "PH3", "CO").stdout)[0]["mass"] == "288.0"
+    for old, new, cause in [
+        ("scale = 2", "scale = 3", "scale was 2, and is now 3"),
+        ("scale = 2", "scael = 2", "unknown key 'scael' in [oracle]; did you mean 'scale'"),
+        ("scale = 2", 'scale = "two"', "[oracle] scale = 'two'"),
+        (":Mass", ":sizes", "no subclass of Oracle"),
+        (":Nearest", ":Farthest", "cannot load mine.py:Farthest"),
+    ]:
+        (tmp_path / "campaign.toml").write_text(text.replace(old, new))
+        with pytest.raises(SetupError, match=re.escape(cause)):
+            Campaign.open(tmp_path)
+
+
 def test_every_command_and_key_is_documented():
     text = "".join(page.read_text() for page in PAGES)
     sections = [each.annotation for name, each in Config.model_fields.items() if name != "seed"]
-    assert [key for each in sections for key in each.model_fields if not re.search(rf"[`\]] ?{key}\b", text)] == []
+    keys = {key for each in sections for key in each.model_fields}
+    keys |= {key for name in oracles.KINDS.values() for key in inspect.signature(getattr(oracles, name)).parameters}
+    assert [key for key in keys - {"wanted"} if not re.search(rf"[`\]] ?{key}\b", text)] == []
     assert [each for each in app.registered_commands if f"`campaign {each.callback.__name__} " not in text] == []
 
 

@@ -48,12 +48,7 @@ def test_without_memory_the_answer_is_the_same():
 
 @pytest.mark.parametrize(
     ("level", "charge", "multiplicity"),
-    [
-        ("pbe-d3/def2-svp", 0, 1),
-        ("pbe0-d3bj/6-31g*", 0, 1),
-        ("pbe/def2-svp", 1, 2),
-        ("blyp/def2-svp/water", 0, 1),
-    ],
+    [("pbe-d3/def2-svp", 0, 1), ("pbe0-d3bj/6-31g*", 0, 1), ("pbe/def2-svp", 1, 2), ("blyp/def2-svp/water", 0, 1)],
 )
 def test_gradients_are_the_slope_of_the_energy(level, charge, multiplicity):
     engine = Dft(Level.parse(level), Species(WATER[0].numbers, charge, multiplicity))
@@ -80,11 +75,7 @@ def test_every_complex_of_vaska_s_space_takes_the_tuned_path():
 
 @pytest.mark.parametrize(
     ("level", "cause"),
-    [
-        ("pbe", "functional/basis"),
-        ("pbq/def2-svp", "no functional"),
-        ("pbe/def2-svp/watr", "nearest are water"),
-    ],
+    [("pbe", "functional/basis"), ("pbq/def2-svp", "no functional"), ("pbe/def2-svp/watr", "nearest are water")],
 )
 def test_a_bad_level_is_explained(level, cause):
     with pytest.raises(SetupError, match=cause):

@@ -66,10 +66,7 @@ def test_a_failed_fit_falls_back_on_farthest_points(tmp_path):
         raise RuntimeError("singular")
 
     campaign(tmp_path, model={"surrogate": broken}).run()
-    assert query(tmp_path, "SELECT method, note FROM rounds")[-1] == (
-        "farthest point",
-        "the model failed: singular",
-    )
+    assert query(tmp_path, "SELECT method, note FROM rounds")[-1] == ("farthest point", "the model failed: singular")
 
 
 def test_a_search_is_tried_again_once_its_guess_has_changed(tmp_path):
@@ -116,11 +113,11 @@ def test_telling_is_all_or_nothing_and_harmless_when_repeated(tmp_path):
     with pytest.raises(SetupError, match="line 3: no ligand is named 'Xe'"):
         each.tell(told.assign(B=["F", "Xe", "F", "F"]))
     assert each.results().empty
-    assert (
-        each.tell(told),
-        each.tell(told.rename(columns={"A1": "A2", "A2": "A1"})),
-        each.tell(each.results()),
-    ) == (3, 0, 0)
+    assert (each.tell(told), each.tell(told.rename(columns={"A1": "A2", "A2": "A1"})), each.tell(each.results())) == (
+        3,
+        0,
+        0,
+    )
     with pytest.raises(SetupError, match=r"line 2: it conflicts .* y 1\.5"):
         each.tell(asked.assign(y=7))
     assert each.results().status.tolist() == ["ok", "ok", "failed"]
@@ -137,11 +134,7 @@ def test_a_table_s_rows_are_the_candidates(tmp_path):
 def test_predictions_on_published_barriers_are_accurate_and_honest(tmp_path, reference):
     data = pd.read_csv(reference / "barriers.csv").sample(frac=1, random_state=0)
     each = Campaign(
-        tmp_path,
-        space=space(VASKA),
-        oracle=Manual(),
-        objective={"learn": "barrier"},
-        budget={"evaluations": 1},
+        tmp_path, space=space(VASKA), oracle=Manual(), objective={"learn": "barrier"}, budget={"evaluations": 1}
     )
     each.tell(data[:195])
     predicted = {each.space.find(row[:4]).complex.key: row[4:6] for row in each.predict().to_numpy().tolist()}

@@ -95,7 +95,7 @@ def test_the_sparse_gp_agrees_with_the_exact_one(monkeypatch):
     values = np.array([made_up(FULL.at(row)) for row in rows[:500]])
     data = Data(rows[:400], values[:400], np.zeros(400))
     exact = site_gp.SiteGp(features, data).predict(rows[400:500])
-    monkeypatch.setattr(site_gp, "EXACT_UP_TO", 200)
+    monkeypatch.setattr(site_gp.SiteGp, "EXACT_UP_TO", 200)
     sparse = site_gp.SiteGp(features, data).predict(rows[400:500])
     assert abs(sparse.mean - exact.mean).mean() < 0.03 * values.std()
     assert (abs(sparse.mean - values[400:]) < 3 * sparse.result_sd).mean() > 0.9

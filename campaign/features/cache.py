@@ -39,11 +39,8 @@ class Cache:
                 for it in complexes
                 if (row := db.execute(query, [what, it.key]).fetchone())
             }
-            lacking, unsaved, saved = (
-                list({it.key: it for it in complexes if it.key not in found}.values()),
-                [],
-                time.time(),
-            )
+            lacking = list({it.key: it for it in complexes if it.key not in found}.values())
+            unsaved, saved = [], time.time()
             for each, (value, seconds) in zip(lacking, _computed(what, describe, lacking), strict=True):
                 found[each.key] = value
                 unsaved += [(what, each.key, seconds, pickle.dumps(value))] if self._path else []

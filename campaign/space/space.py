@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from campaign.space.chelates import Bites, bites
 from campaign.space.ligand_table import read_ligands
-from oracles.errors import SetupError
+from oracles.errors import SetupError, spelt
 from oracles.molecules.complex import Complex, site_groups
 from oracles.molecules.geometry import Geometry
 from oracles.molecules.ligand import Ligand
@@ -49,12 +49,8 @@ class Space:
         exclude: Sequence[Sequence[str] | str] = (),
     ) -> None:
         self.metal, self.oxidation_state = metal.strip().capitalize(), oxidation_state
-        self.geometry = Geometry("-".join(geometry.lower().replace("_", " ").split()))
-        self.sites, self.charges, self.multiplicity = (
-            tuple(site.strip() for site in sites),
-            charges,
-            multiplicity,
-        )
+        self.geometry = Geometry(spelt(geometry))
+        self.sites, self.charges, self.multiplicity = tuple(map(str.strip, sites)), charges, multiplicity
         if self.metal not in chemical_symbols[1:]:
             raise SetupError(f"metal {metal!r} is no element; write its symbol, such as Ir")
         if len(sites) != len(self.geometry):

@@ -225,14 +225,7 @@ class Store:
         )
 
     def end_attempt(
-        self,
-        attempt: int,
-        state: str,
-        reason: str,
-        core_seconds: float,
-        calls: int | None,
-        host: str,
-        versions: Any,
+        self, attempt: int, state: str, reason: str, core_seconds: float, calls: int | None, host: str, versions: Any
     ) -> None:
         (pick,) = self.db.execute(
             """UPDATE attempts SET state = ?, reason = ?, core_seconds = ?, gradient_calls = ?, host = ?, versions = ?,
@@ -246,12 +239,7 @@ class Store:
         if self._one("SELECT count(*) FROM results WHERE pick = ?", pick):
             return False
         self._insert(
-            "results",
-            pick=pick,
-            status=outcome.status,
-            reason=outcome.reason,
-            attempt=attempt,
-            recorded=now(),
+            "results", pick=pick, status=outcome.status, reason=outcome.reason, attempt=attempt, recorded=now()
         )
         self.db.execute("UPDATE picks SET owner = 'user' WHERE id = ? AND owner = 'shelf'", [pick])
         self.add_measurements(pick, outcome.properties)

@@ -7,19 +7,17 @@ from numpy.typing import NDArray
 from scipy.linalg import cholesky, lapack, solve_triangular
 from scipy.optimize import minimize
 
-from acquisition.belief import Prediction
 from campaign.features import Features
 from campaign.surrogates import Data
+from campaign.surrogates.gaussian import GaussianProcess
 from campaign.surrogates.site_kernel import Priors, SiteKernel, Values
 
-EXACT_UP_TO = 2000  # results; past it the GP is sparse, on this many of them
 TUNING_WORK = 64e6  # kernel terms that one step of tuning may take; past it, a sample of the results is used
 TUNED_LIGANDS = 800  # the same for the ligands in them, whose tables grow as the square
 NOISE, LEAST_NOISE = 0.02, 1e-4  # as shares of the results' variance; the first is the prior's centre
-CHUNK = 1000  # results at a time
 
 
-class SiteGp:
+class SiteGp(GaussianProcess):
     def __init__(self, features: Features, data: Data) -> None:
         self._kernel, self._data = SiteKernel(features.sites), data
         trends = data.trends(data.rows)
@@ -27,32 +25,10 @@ class SiteGp:
         self._ligands = len(features.ligands)
         targets, extra = data.standardised, data.variances / data.scale**2
         debuts = np.sort(np.unique(data.rows, return_index=True)[1]) // data.rows.shape[1]  # each ligand's first result
-        few = slice(
-            min([EXACT_UP_TO, int(math.sqrt(2 * TUNING_WORK / self._kernel.work)), *debuts[TUNED_LIGANDS:][:1]])
-        )
+        affordable = int(math.sqrt(2 * TUNING_WORK / self._kernel.work))
+        few = slice(min([self.EXACT_UP_TO, affordable, *debuts[TUNED_LIGANDS:][:1]]))
         self._values = self._tune(data.rows[few], targets[few], extra[few])
-
-        noise = self._noise(self._values, data.rows) + extra
-        if len(targets) <= EXACT_UP_TO:
-            self._basis = data.rows
-            self._precision = inverse(self._prior(data.rows, data.rows) + np.diag(noise))[0]
-            self._weights = self._precision @ targets
-        else:
-            self._go_sparse(data.rows, targets, noise)
-
-    def predict(self, rows: NDArray) -> Prediction:
-        cross, scale = self._prior(rows, self._basis), self._data.scale
-        solved = cross @ self._precision
-
-        def covariance(these: NDArray, those: NDArray) -> NDArray:
-            return (self._prior(rows[these], rows[those]) - (solved @ cross[those].T)[these]) * scale**2
-
-        return Prediction(
-            cross @ self._weights * scale + self._data.values.mean(),
-            np.maximum(self._own(rows) - np.einsum("ij,ij->i", solved, cross), 0) * scale**2,
-            self._noise(self._values, rows) * scale**2,
-            covariance,
-        )
+        self._condition(data)
 
     def _trends(self, rows: NDArray) -> NDArray:
         return (self._data.trends(rows) - self._trend_centre) / self._trend_scale
@@ -64,15 +40,12 @@ class SiteGp:
             prior += self._trends(these) * np.exp(self._values["trends"]) @ self._trends(those).T
         return prior
 
-    def _own(self, rows: NDArray) -> NDArray:
-        values = self._values
-        return self._kernel.diagonal(values, rows) * np.exp(values["scale"]) + (
-            self._trends(rows) ** 2 @ np.exp(values["trends"])
-        )
+    def _own(self, inputs: NDArray) -> NDArray:
+        of_sites = self._kernel.diagonal(self._values, inputs) * np.exp(self._values["scale"])
+        return of_sites + self._trends(inputs) ** 2 @ np.exp(self._values["trends"])
 
-    def _noise(self, values: Values, rows: NDArray) -> NDArray:
-        """A factor for each ligand: floppy ones, and ones that change the mechanism, scatter more."""
-        return np.exp(values["scale"] + values["noise"] + values["ligand noise"][rows].sum(1)) + LEAST_NOISE
+    def _noise(self, inputs: NDArray) -> NDArray:
+        return _scatter(self._values, inputs)
 
     def _tune(self, rows: NDArray, targets: NDArray, extra: NDArray) -> Values:
         """The most probable hyperparameters, searched from their prior's centre."""
@@ -92,7 +65,7 @@ class SiteGp:
 
         def loss(scores: NDArray) -> tuple[float, NDArray]:
             values = unpacked(scores)
-            (sites, pulled), noise, scale = gram(values), self._noise(values, rows), np.exp(values["scale"])
+            (sites, pulled), noise, scale = gram(values), _scatter(values, rows), np.exp(values["scale"])
             weighted = trends * np.exp(values["trends"] / 2)
             whole = scale * sites + weighted @ weighted.T
             whole[np.diag_indices_from(whole)] += noise + extra
@@ -115,25 +88,7 @@ class SiteGp:
         options = {"maxiter": 30, "maxfun": 40, "ftol": 1e-4}
         return unpacked(minimize(loss, np.zeros(cuts[-1]), jac=True, method="L-BFGS-B", options=options).x)
 
-    def _go_sparse(self, rows: NDArray, targets: NDArray, noise: NDArray) -> None:
-        """FITC, on the two tails of the results, where searches go on, and a sample of the rest."""
-        tails = abs(targets) >= np.sort(abs(targets))[-EXACT_UP_TO // 2]
-        self._basis = rows[np.argsort(~tails, kind="stable")[:EXACT_UP_TO]]
-        identity = np.eye(EXACT_UP_TO)
-        root = cholesky(self._prior(self._basis, self._basis) + LEAST_NOISE / 10 * identity, lower=True)
-        whiten, seen, pull = lapack.dtrtri(root, lower=True)[0], identity.copy(), np.zeros(EXACT_UP_TO)
-        for start in range(0, len(rows), CHUNK):
-            part = slice(start, start + CHUNK)
-            cross = self._prior(rows[part], self._basis) @ whiten.T
-            sd = np.sqrt(noise[part] + np.maximum(self._own(rows[part]) - (cross**2).sum(1), 0))
-            cross /= sd[:, None]
-            seen += cross.T @ cross
-            pull += targets[part] / sd @ cross
-        unseen = inverse(seen)[0]
-        self._weights, self._precision = unseen @ pull @ whiten, whiten.T @ (identity - unseen) @ whiten
 
-
-def inverse(matrix: NDArray) -> tuple[NDArray, float]:
-    """Of a positive definite matrix, with the logarithm of its determinant."""
-    lower = lapack.dpotri(factor := cholesky(matrix, lower=True), lower=True)[0]
-    return lower + np.tril(lower, -1).T, 2 * np.log(factor.diagonal()).sum()
+def _scatter(values: Values, rows: NDArray) -> NDArray:
+    """With a factor for each ligand: floppy ones, and ones that change the mechanism, scatter more."""
+    return np.exp(values["scale"] + values["noise"] + values["ligand noise"][rows].sum(1)) + LEAST_NOISE

@@ -2,17 +2,15 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_factor, cho_solve, solve_triangular
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
-from acquisition.belief import Prediction
 from campaign.features import Features
 from campaign.surrogates import Data
-from campaign.surrogates.site_gp import inverse
+from campaign.surrogates.gaussian import GaussianProcess, inverse
 from oracles.errors import SetupError
 
-TUNED_ON, TRAINED_ON = 1000, 6000  # results, past which a sample is used
+TUNED_ON = 1000  # results, past which a sample is used
 LEAST_NOISE = 1e-6  # as a share of the kernel's variance
 FOLDS = 5
 
@@ -48,47 +46,44 @@ def most_likely(distances: NDArray, targets: NDArray, extra: NDArray) -> NDArray
     return minimize(loss, centre, jac=True, method="L-BFGS-B", options={"maxiter": 30, "ftol": 1e-5}).x
 
 
-class SplitGp:
+class SplitGp(GaussianProcess):
     """exp(-sum of gamma times distance over the parts), fitted by the marginal likelihood.
 
     Columns are not standardised: in these representations the ones that vary most matter most.
     """
 
+    EXACT_UP_TO = 6000
+
     def __init__(self, features: Features, data: Data) -> None:
         self._features, self._data, self._kernel = features, data, features.settings.kernel
-        rows, targets = data.rows[:TRAINED_ON], data.standardised[:TRAINED_ON]
-        extra, whole = data.variances[:TRAINED_ON] / data.scale**2, self._parts(rows)
+        whole, few = self._parts(data.rows), slice(TUNED_ON)
         self._centres = {name: it.mean(0) for name, it in whole.items() if varies(it)}
         if not self._centres:
             raise ValueError("the features do not tell the results apart")
-        self._tables = [whole[name] - centre for name, centre in self._centres.items()]
-        distances = np.array([apart(it[:TUNED_ON], it[:TUNED_ON], self._kernel) for it in self._tables])
+        tables = [whole[name][few] - centre for name, centre in self._centres.items()]
+        distances = np.array([apart(it, it, self._kernel) for it in tables])
         typical = distances.mean((1, 2))
-        logs = self._tune(distances / typical[:, None, None], targets[:TUNED_ON], extra[:TUNED_ON])
-        self.gammas, (self._variance, self._noise) = np.exp(logs[2:]) / typical, _levels(logs)
-        self._factor = cho_factor(self._between(self._tables, self._tables) + np.diag(extra + self._noise), lower=True)
-        self._weights = cho_solve(self._factor, targets)
-
-    def predict(self, rows: NDArray) -> Prediction:
-        whole, scale = self._parts(rows), self._data.scale
-        tables = [whole[name] - centre for name, centre in self._centres.items()]
-        cross = self._between(self._tables, tables)
-        seen = solve_triangular(self._factor[0], cross, lower=True, check_finite=False)
-
-        def covariance(these: NDArray, those: NDArray) -> NDArray:
-            prior = self._between([it[these] for it in tables], [it[those] for it in tables])
-            return (prior - (seen.T @ seen[:, those])[these]) * scale**2
-
-        variance = np.maximum(self._variance - (seen**2).sum(0), 0) * scale**2
-        mean = self._weights @ cross * scale + self._data.values.mean()
-        return Prediction(mean, variance, np.full(len(rows), self._noise * scale**2), covariance)
+        extra = data.variances[few] / data.scale**2
+        logs = self._tune(distances / typical[:, None, None], data.standardised[few], extra)
+        self._stretches = (np.exp(logs[2:]) / typical) ** (1 if self._kernel == "laplacian" else 0.5)
+        self._variance, self._scatter = _levels(logs)
+        self._condition(data)
 
     def _parts(self, rows: NDArray) -> dict[str, NDArray]:
         return self._features.parts(rows) | {"evidence": self._data.trends(rows)}
 
-    def _between(self, these: list[NDArray], those: list[NDArray]) -> NDArray:
-        pairs = zip(self.gammas, these, those, strict=True)
-        return self._variance * np.exp(-sum(gamma * apart(one, other, self._kernel) for gamma, one, other in pairs))
+    def _inputs(self, rows: NDArray) -> NDArray:
+        whole, own = self._parts(rows), zip(self._centres.items(), self._stretches, strict=True)
+        return np.hstack([(whole[name] - centre) * stretch for (name, centre), stretch in own])
+
+    def _prior(self, these: NDArray, those: NDArray) -> NDArray:
+        return self._variance * np.exp(-apart(these, those, self._kernel))
+
+    def _own(self, inputs: NDArray) -> NDArray:
+        return np.full(len(inputs), self._variance)
+
+    def _noise(self, inputs: NDArray) -> NDArray:
+        return np.full(len(inputs), self._scatter)
 
     def _tune(self, distances: NDArray, targets: NDArray, extra: NDArray) -> NDArray:
         return most_likely(distances, targets, extra)
@@ -119,9 +114,9 @@ class KernelRidge(SplitGp):
         names = [getattr(each, "info", {}).get(key.lower()) for each in parts] if key else []
         if None in names:
             raise SetupError(f"[model] groups: {parts[names.index(None)].name} has no {key}= in its comment line")
-        return (
-            np.unique(np.array(names), return_inverse=True)[1] if len(set(names)) > 1 else np.arange(len(parts)) % FOLDS
-        )
+        if len(set(names)) < 2:
+            return np.arange(len(parts)) % FOLDS
+        return np.unique(np.array(names), return_inverse=True)[1]
 
 
 def _levels(logs: NDArray) -> tuple[float, float]:

@@ -11,54 +11,48 @@ from gpytorch.kernels import AdditiveKernel, RBFKernel, ScaleKernel
 from gpytorch.priors import LogNormalPrior
 from numpy.typing import NDArray
 
-from acquisition.belief import Prediction
 from campaign.features import Features
 from campaign.surrogates import Data
 from campaign.surrogates.ensembles import boosted, trust
+from campaign.surrogates.gaussian import GaussianProcess
 from campaign.surrogates.vectors import Inputs
 
 SELECTED = 300
-TUNED_ON, TRAINED_ON = 1000, 5000  # results, past which a sample is used
+TUNED_ON = 1000  # results, past which a sample is used
 
 
-class VectorGp:
+class VectorGp(GaussianProcess):
     """An RBF kernel for each representation, and one on them all."""
 
+    EXACT_UP_TO = 5000
+
     def __init__(self, features: Features, data: Data) -> None:
-        self._inputs, self._data = Inputs(features, data), data
-        targets, extra = data.standardised[:TRAINED_ON], data.variances[:TRAINED_ON] / data.scale**2 + 1e-6
-        table = self._inputs(data.rows[:TRAINED_ON])
+        self._vectors, few = Inputs(features, data), slice(self.EXACT_UP_TO)
+        table, targets = self._vectors(data.rows[few]), data.standardised[few]
         if table.shape[1] > SELECTED:
-            importances = boosted(table, targets, trust(data)[:TRAINED_ON]).feature_importances_
-            self._inputs.keep(kept := np.sort(np.argsort(-importances, kind="stable")[:SELECTED]))
+            importances = boosted(table, targets, trust(data)[few]).feature_importances_
+            self._vectors.keep(kept := np.sort(np.argsort(-importances, kind="stable")[:SELECTED]))
             table = table[:, kept]
-        blocks = self._inputs.blocks
+        blocks = self._vectors.blocks
         groups = {tuple(np.flatnonzero(blocks == each).tolist()) for each in blocks} | {tuple(range(len(blocks)))}
         self._kernel = AdditiveKernel(*(_rbf(table, each) for each in sorted(groups))).double()
-        self._table, own, given = map(torch.as_tensor, (table, targets[:, None], extra))
-        self._noise = self._tune(self._table[:TUNED_ON], own[:TUNED_ON], given[:TUNED_ON])
-        self._factor = torch.linalg.cholesky(self._between(self._table, self._table) + (given + self._noise).diag())
-        self._weights = torch.cholesky_solve(own, self._factor)[:, 0]
+        tuned_on = table, targets[:, None], data.variances / data.scale**2 + 1e-6
+        self._scatter = self._tune(*(torch.as_tensor(each[:TUNED_ON]) for each in tuned_on))
+        self._condition(data)
+
+    def _inputs(self, rows: NDArray) -> NDArray:
+        return self._vectors(rows)
 
     @torch.no_grad()
-    def predict(self, rows: NDArray) -> Prediction:
-        table, scale = torch.as_tensor(self._inputs(rows)), self._data.scale
-        cross = self._between(self._table, table)
-        seen = torch.linalg.solve_triangular(self._factor, cross, upper=False)
-
-        def covariance(these: NDArray, those: NDArray) -> NDArray:
-            return (self._between(table[these], table[those]) - seen[:, these].T @ seen[:, those]).numpy() * scale**2
-
-        return Prediction(
-            (self._weights @ cross).numpy() * scale + self._data.values.mean(),
-            (self._kernel(table, diag=True) - seen.square().sum(0)).clamp(min=0).numpy() * scale**2,
-            np.full(len(rows), self._noise * scale**2),
-            covariance,
-        )
+    def _prior(self, these: NDArray, those: NDArray) -> NDArray:
+        return self._kernel(torch.as_tensor(these), torch.as_tensor(those)).to_dense().numpy()
 
     @torch.no_grad()
-    def _between(self, these: torch.Tensor, those: torch.Tensor) -> torch.Tensor:
-        return self._kernel(these, those).to_dense()
+    def _own(self, inputs: NDArray) -> NDArray:
+        return self._kernel(torch.as_tensor(inputs), diag=True).numpy()
+
+    def _noise(self, inputs: NDArray) -> NDArray:
+        return np.full(len(inputs), self._scatter)
 
     def _tune(self, table: torch.Tensor, targets: torch.Tensor, extra: torch.Tensor) -> float:
         """Fits the kernel in place, and returns the noise."""

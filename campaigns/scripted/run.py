@@ -14,13 +14,7 @@ from oracles import Candidate
 from oracles.molecules.assembly import assemble
 
 LIGANDS = {
-    "A": {
-        "PH3": "[PH3:1]",
-        "PMe3": "C[P:1](C)C",
-        "NH3": "[NH3:1]",
-        "pyridine": "c1cc[n:1]cc1",
-        "PF3": "F[P:1](F)F",
-    },
+    "A": {"PH3": "[PH3:1]", "PMe3": "C[P:1](C)C", "NH3": "[NH3:1]", "pyridine": "c1cc[n:1]cc1", "PF3": "F[P:1](F)F"},
     "B": {"F": "[F-:1]", "Cl": "[Cl-:1]", "SH": "[SH-:1]", "CN": "[C-:1]#N", "H": "[H-:1]", "Me": "[CH3-:1]"},
     "C": {"CO": "[C-:1]#[O+]", "CNMe": "[C-:1]#[N+]C"},
 }

@@ -11,31 +11,9 @@ from oracles import SetupError
 from oracles.sheets import read_sheet
 
 NAMES = {
-    **{
-        "asme3": "AsMe3",
-        "ime": "IMe",
-        "iz": "imidazole",
-        "nme3": "NMe3",
-        "oxaz": "oxazoline",
-        "pet3": "PEt3",
-    },
-    **{
-        "phos": "phosphinine",
-        "pme3": "PMe3",
-        "pph3": "PPh3",
-        "py": "pyridine",
-        "pyz": "pyrazine",
-        "sime": "SIMe",
-    },
-    **{
-        "fluoride": "F",
-        "chloride": "Cl",
-        "bromide": "Br",
-        "iodide": "I",
-        "cch": "CCH",
-        "cn": "CN",
-        "icn": "NCO",
-    },
+    **{"asme3": "AsMe3", "ime": "IMe", "iz": "imidazole", "nme3": "NMe3", "oxaz": "oxazoline", "pet3": "PEt3"},
+    **{"phos": "phosphinine", "pme3": "PMe3", "pph3": "PPh3", "py": "pyridine", "pyz": "pyrazine", "sime": "SIMe"},
+    **{"fluoride": "F", "chloride": "Cl", "bromide": "Br", "iodide": "I", "cch": "CCH", "cn": "CN", "icn": "NCO"},
     **{"itcn": "NCS", "no2": "NO2", "oh": "OH", "sh": "SH", "co": "CO", "hicn": "CNH", "iacn": "CNMe"},
 }
 COLUMNS = ["filename", "barrier", "distance"]

@@ -110,11 +110,7 @@ class Protocol:
     def preview(self) -> float:
         """E(TS) - E(complex) to about 1 kcal/mol, from calls that the full searches go on from."""
         top = self.with_hydrogen.rough(
-            self.stage("ts"),
-            lambda: self._start,
-            *self.adduct.guides,
-            uphill=self.adduct.reaction,
-            within=ROUGH,
+            self.stage("ts"), lambda: self._start, *self.adduct.guides, uphill=self.adduct.reaction, within=ROUGH
         )
         self.adduct.check_cleaving(top.positions)
         search = self.alone()

@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from oracles.errors import SetupError
+from oracles.errors import one_of
 from oracles.units import Array
 
 _TRIANGLE = [(1, 0, 0), (-1, 3**0.5, 0), (-1, -(3**0.5), 0)]
@@ -28,8 +28,7 @@ class Geometry:
     name: str
 
     def __post_init__(self) -> None:
-        if self.name not in SITES:
-            raise SetupError(f"geometry {self.name!r} is unknown; choose one of {', '.join(SITES)}")
+        one_of(SITES, self.name, "geometry")
 
     def __len__(self) -> int:
         return len(SITES[self.name])

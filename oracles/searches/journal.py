@@ -44,12 +44,7 @@ class Journal:
     def compute(self, stage: str, engine: Engine, positions: Array) -> Point:
         began = time.perf_counter()
         energy, gradient = engine(positions)
-        entry = {
-            "stage": stage,
-            "energy": energy,
-            "positions": positions.tolist(),
-            "gradient": gradient.tolist(),
-        }
+        entry = {"stage": stage, "energy": energy, "positions": positions.tolist(), "gradient": gradient.tolist()}
         with self._path.open("a") as file:
             file.write(json.dumps(entry) + "\n")
             file.flush()

@@ -68,8 +68,7 @@ class Rotamers:
         for site in range(len(self._complex.ligands)):
             self.relax(self._changes(site, self.lowest()))
         log.info(
-            "rotamers, kcal/mol: %s",
-            np.round([(each.energy - self.found[0].energy) / KCAL for each in self.found], 2),
+            "rotamers, kcal/mol: %s", np.round([(each.energy - self.found[0].energy) / KCAL for each in self.found], 2)
         )
         return self
 

@@ -11,14 +11,7 @@ from oracles.units import Array
 
 PAIR_POWERS, ANGLE_POWERS = (1, 3, 6), (1, 2, 3)
 # Prior spread of a term in Hartree: the usual size of xTB's error. Wider ones fit better but extrapolate wildly.
-SPREADS = {
-    "bond": 0.004,
-    "pair": 0.008,
-    "angle": 0.003,
-    "metal bond": 0.01,
-    "metal pair": 0.008,
-    "metal angle": 0.006,
-}
+SPREADS = {"bond": 0.004, "pair": 0.008, "angle": 0.003, "metal bond": 0.01, "metal pair": 0.008, "metal angle": 0.006}
 SPECIFIC = 0.4  # of that, for the term that only atoms in the same surroundings share
 NEAR = 3  # bonds; atoms further apart are told apart by element alone
 

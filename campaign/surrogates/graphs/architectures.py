@@ -47,10 +47,8 @@ class Mpnn(nn.Module):
 def neighbours(positions: Tensor, owner: Tensor, reach: float = LOCAL_REACH) -> tuple[Tensor, Tensor]:
     """The radius graph and its distances. torch-geometric's own needs a compiled extension."""
     padded, real = to_dense_batch(positions, owner)
-    apart, index = (
-        torch.cdist(padded, padded, compute_mode="donot_use_mm_for_euclid_dist"),
-        real.flatten().cumsum(0).view_as(real) - 1,
-    )
+    apart = torch.cdist(padded, padded, compute_mode="donot_use_mm_for_euclid_dist")
+    index = real.flatten().cumsum(0).view_as(real) - 1
     graph, i, j = ((apart < reach) & (apart > 0) & real[:, None] & real[..., None]).nonzero().T
     return torch.stack([index[graph, i], index[graph, j]]), apart[graph, i, j]
 
@@ -68,11 +66,8 @@ class _Plex(nn.Module):
         self.far, self.far_filter = _layers(WIDTH, WIDTH, last=True), nn.Linear(16, WIDTH, bias=False)
         self.across, self.edge = _layers(WIDTH, WIDTH, WIDTH), _layers(2 * WIDTH + edges + 16, WIDTH, last=True)
         self.two_hop, self.one_hop = _layers(7, WIDTH), _layers(7, WIDTH)
-        self.near_filter, self.back, self.out = (
-            nn.Linear(16, WIDTH),
-            _layers(WIDTH, WIDTH, WIDTH),
-            _layers(WIDTH, WIDTH, 1),
-        )
+        self.near_filter = nn.Linear(16, WIDTH)
+        self.back, self.out = _layers(WIDTH, WIDTH, WIDTH), _layers(WIDTH, WIDTH, 1)
 
     def forward(self, state: Tensor, far: tuple, near: tuple, hops: list[tuple]) -> tuple[Tensor, Tensor]:
         (source, target), waves = far
@@ -102,10 +97,8 @@ class MxmNet(nn.Module):
             edge, other = ((joint[:, None] == target) & ((source + target - joint)[:, None] != source)).nonzero().T
             angles = (directions[edge] * directions[other]).sum(1).clamp(-1, 1).acos()
             hops.append((other, edge, torch.cos(angles[:, None] * torch.arange(7, device=angles.device))))
-        far, near = (
-            (pairs, _waves(distances, GLOBAL_REACH)),
-            (batch.edge_index, _waves(bonds.norm(dim=1), LOCAL_REACH), batch.edge_attr),
-        )
+        far = pairs, _waves(distances, GLOBAL_REACH)
+        near = batch.edge_index, _waves(bonds.norm(dim=1), LOCAL_REACH), batch.edge_attr
         state, total = self.node(batch.x), 0
         for each in self.rounds:
             state, part = each(state, far, near, hops)

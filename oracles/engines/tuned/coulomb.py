@@ -54,16 +54,7 @@ class Coulomb:
         shell, first, stop = block
         both, shells = self._both, (shell, shell + 1, first, stop, *self._fit_shells)
         integrals = gto.moleintor.getints3c(
-            "int3c2e_sph",
-            both._atm,
-            both._bas,
-            both._env,
-            shells,
-            1,
-            "s1",
-            self._offsets,
-            self._optimiser,
-            out,
+            "int3c2e_sph", both._atm, both._bas, both._env, shells, 1, "s1", self._offsets, self._optimiser, out
         )
         return integrals.T.reshape(self._fit_size, -1)
 

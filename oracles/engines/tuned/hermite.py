@@ -35,13 +35,7 @@ INDEX[tuple(POWERS.T)] = np.arange(len(POWERS))
 
 
 def potentials(
-    order: int,
-    exponents: Array,
-    centres: Array,
-    density: Array,
-    sources: NDArray,
-    weights: Array,
-    atoms: Array,
+    order: int, exponents: Array, centres: Array, density: Array, sources: NDArray, weights: Array, atoms: Array
 ) -> tuple[Array, Array]:
     """What unit Hermite Gaussians up to `order + 1` feel, and the gradient on the sources' atoms.
 
@@ -94,16 +88,7 @@ def _potentials(
                 seeds[: top + 1] = 0
                 if l == 0:  # an atom's s primitives share one recursion
                     while source < len(sources) and sources[source, 0] == atom and sources[source, 1] == 0:
-                        _add_seeds(
-                            seeds,
-                            top,
-                            exponent,
-                            sources[source, 2],
-                            squared,
-                            weights[source, 0],
-                            boys,
-                            scratch,
-                        )
+                        _add_seeds(seeds, top, exponent, sources[source, 2], squared, weights[source, 0], boys, scratch)
                         source += 1
                     _recur(seeds, top, apart, powers, index, work)
                     felt += work[0, :size]
