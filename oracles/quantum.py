@@ -9,6 +9,7 @@ from ase.data import atomic_numbers
 
 from oracles.engines.level import Level
 from oracles.engines.stock import check_device
+from oracles.engines.xtb import borrow_openblas
 from oracles.errors import CalculationError, SetupError
 from oracles.molecules.assembly import check_buildable
 from oracles.molecules.complex import Complex
@@ -62,6 +63,7 @@ class QuantumOracle(Oracle):
             check_buildable(ligand, atomic_numbers[metal])
 
     def __call__(self, task: Task) -> Outcome:
+        borrow_openblas()
         journal, complex_ = Journal(task.folder / JOURNAL), task.candidate.complex
         try:
             if not 1 < len(complex_.species.numbers) <= MAX_ATOMS:

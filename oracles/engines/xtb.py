@@ -1,8 +1,11 @@
 """GFN2-xTB through tblite: the cheap surface under the learned correction."""
 
+import ctypes
+from pathlib import Path
+from typing import Any
+
 import numpy as np
 from tblite.exceptions import TBLiteRuntimeError
-from tblite.interface import Calculator, Result
 
 from oracles.engines.wavefunction import Wavefunction, of_tblite
 from oracles.errors import CalculationError
@@ -12,13 +15,24 @@ from oracles.units import Array
 ELECTRON_TEMPERATURE = 0.003  # Hartree; smooths the surface where xTB's gap closes and DFT's does not
 
 
+def borrow_openblas() -> None:
+    """Halves xTB's time, if it has not run yet: tblite's wheel has the slow reference BLAS, and PySCF's has OpenBLAS.
+
+    Whatever loads later binds to it too, torch included, so this is for a job's process and not for the driver's.
+    """
+    import pyscf.lib
+
+    for path in Path(pyscf.lib.__file__).parent.glob("libopenblas*.so"):
+        ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
+
+
 class Xtb:
     """Each call starts from the last one's charges."""
 
     def __init__(self, species: Species) -> None:
         self.species = species
-        self._calculator: Calculator | None = None
-        self._last: Result | None = None
+        self._calculator: Any = None
+        self._last: Any = None
         self._settings = {"temperature": ELECTRON_TEMPERATURE, "accuracy": 3.0}
 
     def __call__(self, positions: Array) -> tuple[float, Array]:
@@ -36,7 +50,6 @@ class Xtb:
         """At room temperature."""
         self._settings = {"temperature": 0.00095, "accuracy": 1.0, "save-integrals": 1}
         self(positions)
-        assert self._calculator and self._last
         return of_tblite(self.species, positions, self._calculator, self._last)
 
     def polarisability(self, positions: Array) -> float:
@@ -48,6 +61,8 @@ class Xtb:
 
     def _compute(self, positions: Array, damping: float) -> tuple[float, Array]:
         if self._calculator is None:
+            from tblite.interface import Calculator  # not before `borrow_openblas` has had its chance
+
             species = self.species
             self._calculator = Calculator(
                 "GFN2-xTB", np.array(species.numbers), positions, species.charge, species.multiplicity - 1
