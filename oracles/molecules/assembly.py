@@ -7,7 +7,7 @@ import numpy as np
 from ase.data import covalent_radii
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdDistGeom, rdForceFieldHelpers, rdMolDescriptors
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist, squareform
 from scipy.spatial.transform import Rotation
 
 from oracles.errors import CalculationError
@@ -16,13 +16,14 @@ from oracles.molecules.ligand import Ligand
 from oracles.units import ANGSTROM, Array
 
 MAX_CONFORMERS = 12
+ALIKE = 0.004  # per bohr, in the sorted inverse distances
 TURNS = 24
 CONTACT = 1.5 * ANGSTROM  # added to two covalent radii: about where atoms begin to press on each other
 
 
 @lru_cache(maxsize=256)
 def conformers(ligand: Ligand) -> Array:
-    """(conformers, atoms, 3) in bohr, lowest first, with the donor at the origin and the metal towards -z."""
+    """(conformers, atoms, 3) in bohr, distinct, lowest first, with the donor at zero and the metal towards -z."""
     molecule = Chem.Mol(ligand.molecule)
     wanted = min(1 + 4 * rdMolDescriptors.CalcNumRotatableBonds(Chem.RemoveAllHs(molecule)), MAX_CONFORMERS)
     options = rdDistGeom.ETKDGv3()
@@ -40,7 +41,23 @@ def conformers(ligand: Ligand) -> Array:
         if molecule.GetNumAtoms() > 3 and rdForceFieldHelpers.MMFFHasAllMoleculeParams(molecule):
             energies = np.array(rdForceFieldHelpers.MMFFOptimizeMoleculeConfs(molecule, maxIters=500))[:, 1]
     shapes = [conformer.GetPositions() * ANGSTROM for conformer in molecule.GetConformers()]
-    return np.array([_aimed(ligand, shapes[index]) for index in np.argsort(energies, kind="stable")])
+    distinct: list[Array] = []
+    for shape in (_aimed(ligand, shapes[index]) for index in np.argsort(energies, kind="stable")):
+        if not any(alike(shape, each) and abs(_hand(shape) - _hand(each)) < 0.05 for each in distinct):
+            distinct.append(shape)
+    return np.array(distinct)
+
+
+def alike(one: Array, other: Array) -> bool:
+    """Whether two structures are one, up to mirroring and renumbering."""
+    return bool(abs(np.sort(1 / pdist(one)) - np.sort(1 / pdist(other))).max(initial=0) < ALIKE)
+
+
+def _hand(shape: Array) -> float:
+    """How an aimed ligand winds about its bond to the metal. Mirroring changes its sign; turning leaves it."""
+    closeness = 1 / (1 + squareform(pdist(shape, "sqeuclidean")))
+    winding = np.outer(shape[:, 0], shape[:, 1]) * np.subtract.outer(shape[:, 2], shape[:, 2]) * closeness
+    return float(winding.sum() / len(shape))
 
 
 def assemble(

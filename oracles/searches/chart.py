@@ -1,9 +1,10 @@
 """Curved coordinates around one structure, in which a group turns without its bonds stretching."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from oracles.engines import Engine
-from oracles.searches.internals import Internals, internal_basis
+from oracles.searches.internals import Internals, internal_basis, weighted
 from oracles.units import Array
 
 CARTESIAN = 2e-3  # the weight of plain displacement, which covers what distances and angles miss
@@ -15,10 +16,10 @@ class Chart:
     def __init__(self, internals: Internals, origin: Array) -> None:
         self._internals, self.origin = internals, origin
         self._values, jacobian = self._weighted(origin)
-        # The weights are such that this is also a rough Hessian, in Hartree/bohr^2.
-        self.metric = jacobian.T @ jacobian + CARTESIAN * np.eye(origin.size)
-        inverse = np.linalg.inv(self.metric)
-        self._from_internals, self._from_cartesians = inverse @ jacobian.T, CARTESIAN * inverse
+        self._pull = jacobian.T.tocsr()
+        # The weights are such that this also says roughly how stiff each direction is, in Hartree/bohr^2.
+        self._metric = self._overlap(jacobian)
+        self._inverse = np.linalg.inv(self._metric)
 
     def move(self, step: Array) -> tuple[Array, Array]:
         """Where a step leads, and d(step)/d(positions) there. Too long a step is shortened."""
@@ -26,21 +27,21 @@ class Chart:
         for _ in range(8):
             positions = self.origin + shift.reshape(-1, 3)
             values, jacobian = self._weighted(positions)
-            tangent = self._tangent(jacobian)
-            miss = step - self._from_internals @ (values - self._values) - self._from_cartesians @ shift
+            overlap = self._overlap(jacobian)
+            miss = step - self._inverse @ (self._pull @ (values - self._values) + CARTESIAN * shift)
             if abs(miss).max() <= 1e-5 * abs(step).max() + 1e-12:
-                return positions, tangent
-            shift += np.linalg.solve(tangent, miss)
+                return positions, self._inverse @ overlap
+            shift += np.linalg.solve(overlap, self._metric @ miss)
         step /= 2
         return self.move(step)
 
     def tangent(self, positions: Array) -> Array:
-        return self._tangent(self._weighted(positions)[1])
+        return self._inverse @ self._overlap(self._weighted(positions)[1])
 
     def hessian(self, surface: Engine, central: bool = False) -> Array:
         """By one short forward difference a mode or, for a noisier surface, by long central ones."""
         basis = internal_basis(self.origin)
-        stiffnesses, vectors = np.linalg.eigh(basis.T @ self.metric @ basis)
+        stiffnesses, vectors = np.linalg.eigh(basis.T @ self._metric @ basis)
         modes = basis @ vectors
 
         def slope(step: Array) -> Array:
@@ -57,14 +58,14 @@ class Chart:
         lower = np.tril(modes.T @ np.transpose(changes) / lengths)
         return modes @ (lower + np.tril(lower, -1).T) @ modes.T
 
-    def _tangent(self, jacobian: Array) -> Array:
-        return self._from_internals @ jacobian + self._from_cartesians
+    def _overlap(self, jacobian: csr_array) -> Array:
+        return (self._pull @ jacobian).toarray() + CARTESIAN * np.eye(self.origin.size)
 
-    def _weighted(self, positions: Array) -> tuple[Array, Array]:
+    def _weighted(self, positions: Array) -> tuple[Array, csr_array]:
         values, jacobian = self._internals(positions)
         pairs = len(self._internals.pairs)
         slopes = np.full(len(values), 0.35)
         slopes[:pairs] = 1.5 * values[:pairs]
         values[:pairs] *= 0.75 * values[:pairs]
         values[pairs:] *= 0.35
-        return values, jacobian * slopes[:, None]
+        return values, weighted(jacobian, slopes)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
+from scipy.sparse import csr_array
 
-from oracles.searches.internals import Internals
+from oracles.searches.internals import Internals, weighted
 from oracles.searches.terms import Terms
 from oracles.units import Array
 
@@ -50,7 +51,7 @@ class Correction:
             self._prior_shift[there] += shift
         self._scale = np.repeat([1, ANGLE_SCALE], [len(internals.pairs), len(internals.angles)]) * 5**0.5 / LENGTH
         self._centres = np.zeros((0, len(internals)))
-        self._jacobians: list[Array] = []
+        self._jacobians: list[csr_array] = []
         self._factor = np.zeros((0, 0))  # of the process's covariance; `_whitened` is the data divided by it
         self._whitened = np.zeros((0, size + 1))
         self._reference = 0.0
@@ -62,7 +63,7 @@ class Correction:
             self._reference = energy - self(positions)[0]
         data = np.column_stack([self._terms.design(values, jacobian), [energy - self._reference, *gradient.flat]])
         self._centres = np.vstack([self._centres, values * self._scale])
-        self._jacobians.append(jacobian * self._scale[:, None])
+        self._jacobians.append(weighted(jacobian, self._scale))
         *earlier, own = (self._covariance(index) for index in range(len(self._jacobians)))
         own += np.diag([ENERGY_NOISE**2, *[GRADIENT_NOISE**2] * positions.size])
         left = solve_triangular(self._factor, np.vstack([own[:0], *earlier]), lower=True).T
@@ -112,7 +113,7 @@ class Correction:
         kernel, first, second = _matern(np.sqrt(apart @ apart))
         old, new = self._jacobians[index], self._jacobians[-1]
         on_old, on_new = apart @ old, apart @ new
-        slopes = first * old.T @ new - second * np.outer(on_old, on_new)
+        slopes = first * (old.T @ new).toarray() - second * np.outer(on_old, on_new)
         return np.block([[kernel, first * on_new], [-first * on_old[:, None], slopes]])
 
 

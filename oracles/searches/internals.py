@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 from ase.data import covalent_radii
+from scipy.sparse import csr_array
 
 from oracles.units import ANGSTROM, Array
 
@@ -20,28 +21,33 @@ class Internals:
         angles = [(i, apex, j) for apex, near in enumerate(neighbours) for i, j in combinations(near, 2)]
         self.angles = np.array(angles, int).reshape(-1, 3)
         self._lengths = covalent_radii[np.array(numbers)[self.pairs]].sum(1) * ANGSTROM
+        columns = 3 * np.concatenate([self.pairs, self.angles], None)[:, None] + np.arange(3)
+        starts = np.cumsum([0, *[6] * len(self.pairs), *[9] * len(self.angles)])
+        self._layout = columns.ravel().astype(np.int32), starts.astype(np.int32)
 
     def __len__(self) -> int:
         return len(self.pairs) + len(self.angles)
 
-    def __call__(self, positions: Array) -> tuple[Array, Array]:
+    def __call__(self, positions: Array) -> tuple[Array, csr_array]:
         """The values, and their Jacobian (values, 3 * atoms)."""
-        jacobian = np.zeros((len(self), *positions.shape))
-        (i, j), rows = self.pairs.T, np.arange(len(self.pairs))
-        apart = positions[i] - positions[j]
+        apart = positions[self.pairs[:, 0]] - positions[self.pairs[:, 1]]
         squared = np.vecdot(apart, apart)
         closeness = self._lengths / np.sqrt(squared)
-        jacobian[rows, j] = slope = apart * (closeness / squared)[:, None]
-        jacobian[rows, i] = -slope
+        slope = apart * (closeness / squared)[:, None]
 
-        ends, apex, rows = self.angles.T[::2], self.angles[:, 1], np.arange(len(self.pairs), len(self))
-        arms = positions[ends] - positions[apex]
+        arms = positions[self.angles.T[::2]] - positions[self.angles[:, 1]]
         lengths = np.linalg.norm(arms, axis=2, keepdims=True)
         arms /= lengths
         cosines = np.vecdot(*arms)
-        jacobian[rows, ends] = slopes = (arms[::-1] - cosines[:, None] * arms) / lengths
-        jacobian[rows, apex] = -slopes.sum(0)
-        return np.concatenate([closeness, cosines]), jacobian.reshape(len(self), -1)
+        one, other = (arms[::-1] - cosines[:, None] * arms) / lengths
+        entries = np.concatenate([np.hstack([-slope, slope]), np.hstack([one, -one - other, other])], None)
+        return np.concatenate([closeness, cosines]), csr_array((entries, *self._layout), (len(self), positions.size))
+
+
+def weighted(jacobian: csr_array, weights: Array) -> csr_array:
+    """With each row times its weight."""
+    entries = jacobian.data * weights.repeat(np.diff(jacobian.indptr))
+    return csr_array((entries, jacobian.indices, jacobian.indptr), jacobian.shape)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from itertools import combinations
 import numpy as np
 
 from oracles.errors import CalculationError
+from oracles.molecules.assembly import alike
 from oracles.molecules.complex import Complex
 from oracles.searches.internals import Bend, Distances, Restraint
-from oracles.searches.rotamers import alike, turned
+from oracles.searches.rotamers import turned
 from oracles.searches.search import Search, Stationary
 from oracles.units import KCAL, Array
 

@@ -4,11 +4,10 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 
 from oracles.errors import CalculationError
-from oracles.molecules.assembly import conformers, fitted
+from oracles.molecules.assembly import alike, conformers, fitted
 from oracles.molecules.complex import Complex
 from oracles.searches.internals import Restraint
 from oracles.searches.search import Search
@@ -18,12 +17,6 @@ from oracles.units import KCAL, Array
 log = logging.getLogger(__name__)
 
 RESHAPES = 6
-ALIKE = 0.004  # per bohr, in the sorted inverse distances
-
-
-def alike(one: Array, other: Array) -> bool:
-    """Whether two structures are one rotamer, up to mirroring and renumbering."""
-    return bool(abs(np.sort(1 / pdist(one)) - np.sort(1 / pdist(other))).max() < ALIKE)
 
 
 def turned(complex_: Complex, positions: Array, site: int, angle: float) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from oracles.engines import Engine
 from oracles.errors import CalculationError
-from oracles.searches.correction import Correction
+from oracles.searches.correction import GRADIENT_NOISE, Correction
 from oracles.searches.internals import Distances, Restraint, internal_basis
 from oracles.searches.journal import Journal, Point
 from oracles.searches.walker import Walker, farthest
@@ -22,7 +22,7 @@ LARGEST_GRADIENT = 1e-3  # Hartree/bohr
 COORDINATE_LEFT = 0.008 * ANGSTROM  # along the reaction
 IMAGINARY = -40.0  # cm^-1; a softer mode is a nearly free rotor, below what the surface resolves
 REACH, LEASH = 0.8, 0.3  # bohr that an atom, and the reaction coordinate, may move between two calls
-PROBE = 0.04  # bohr
+PROBE, BRACKET = 0.04, 0.2  # bohr
 KICK = 0.5  # bohr
 MAX_KICKS = 3
 GUIDED = 3  # calls
@@ -153,12 +153,9 @@ class Search:
                 left_at, point = point.energy, self._kick(stage, walker, modes[other])
                 continue
             mode = modes[main] * np.sign(modes[main] @ reaction(point.positions)[1].ravel())
-            expected, found = walker.curvature(mode), self._probe(f"{stage} probe", point, walker, mode)
-            log.info("curvature along the mode: %.4f expected, %.4f found", expected, found)
-            if found < expected / 2:
+            if self._curves_down(f"{stage} probe", point, walker, mode):
                 return Stationary(point, wavenumbers[main], mode, walker)
             fault = "DFT does not confirm the curvature of the saddle"
-            walker.measure()
         raise WrongPointError(fault)
 
     def full_hessian(self, stage: str, point: Point) -> Walker:
@@ -221,13 +218,23 @@ class Search:
         walker.walk(reach=3 * KICK)
         return self.compute(stage, walker.positions)
 
-    def _probe(self, stage: str, point: Point, walker: Walker, mode: Array) -> float:
-        """The expensive surface's curvature along a mode."""
-        target = walker.displaced(PROBE * mode)
-        near = [each for each in self.journal.points(stage) if np.linalg.norm(each.positions - target) < PROBE / 4]
-        probe = near[-1] if near else self.compute(stage, target)
+    def _curves_down(self, stage: str, point: Point, walker: Walker, mode: Array) -> bool:
+        """Whether the expensive surface has a maximum here along the mode."""
+        expected, probe = walker.curvature(mode), self._probe(stage, walker.displaced(PROBE * mode))
         step = (probe.positions - point.positions).ravel()
-        return float((probe.gradient - point.gradient).ravel() @ step / (step @ step))
+        found = (probe.gradient - point.gradient).ravel() @ step / (step @ step)
+        log.info("curvature along the mode: %.4f expected, %.4f found", expected, found)
+        if found < expected / 2:
+            return True
+        # A flat top is mostly anharmonic, and one short step cannot measure it: see the energy fall on both sides.
+        sides = [self._probe(stage, walker.displaced(sign * BRACKET * mode)) for sign in (1, -1)]
+        outwards = [np.vdot(each.gradient, each.positions - point.positions) / BRACKET for each in sides]
+        log.info("slopes away from it: %.5f and %.5f", *outwards)
+        return max(outwards) < -GRADIENT_NOISE
+
+    def _probe(self, stage: str, target: Array) -> Point:
+        near = [each for each in self.journal.points(stage) if np.linalg.norm(each.positions - target) < PROBE / 4]
+        return near[-1] if near else self.compute(stage, target)
 
 
 def _harmless(wavenumber: float, gained: float) -> bool:

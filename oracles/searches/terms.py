@@ -43,11 +43,11 @@ class Terms:
         self._sum = scipy.sparse.csr_array((spreads, (columns, np.arange(len(columns)))))
         self._size = len(internals)
 
-    def design(self, values: Array, jacobian: Array) -> Array:
+    def design(self, values: Array, jacobian: scipy.sparse.csr_array) -> Array:
         """(1 + 3 * atoms, terms): each term's energy and gradient."""
         powers, slopes = self._powers_of(values)
         by_value = scipy.sparse.csr_array((slopes, (np.arange(len(slopes)), self._indices)), (len(slopes), self._size))
-        return np.vstack([self._sum @ powers, ((self._sum @ by_value) @ jacobian).T])
+        return np.vstack([self._sum @ powers, ((self._sum @ by_value) @ jacobian).toarray().T])
 
     def evaluate(self, weights: Array, values: Array) -> tuple[float, Array]:
         """The weighted sum, and its slope along each internal."""

@@ -9,11 +9,12 @@ from ase.data import atomic_masses
 from oracles.engines import Engine
 from oracles.searches.chart import Chart
 from oracles.searches.internals import Distances, Internals, Restraint, internal_basis
+from oracles.searches.stiffness import rough_hessian
 from oracles.units import WAVENUMBERS, Array
 
 LONGEST = 0.4  # bohr, for any atom in one step
 SOFTEST = 1e-4  # Hartree/bohr^2; a flatter mode is stepped along as if it were this stiff
-STALE = 40  # steps after which the Hessian is computed anew
+STALE = 40  # steps after which the Hessian is computed anew; more where that would cost over twice as many
 
 
 def farthest(shift: Array) -> float:
@@ -37,7 +38,7 @@ class Walker:
     ) -> None:
         self._free, self.internals, self._held, self.uphill = surface, internals, held, uphill
         self._chart = Chart(internals, positions)
-        self._hessian = self._chart.metric + self._restraints_hessian()
+        self._hessian = rough_hessian(internals, positions) + self._restraints_hessian()
         self._age = -np.inf  # a rough Hessian will do for going down, so it is renewed only once measured
         self.energy = self.first_change = np.nan
 
@@ -70,7 +71,7 @@ class Walker:
         self.energy, gradient = self.surface(start)
         gradient = gradient.ravel()
         for count in range(steps):
-            if self._age >= STALE:
+            if self._age >= max(STALE, start.size / 2):
                 self.measure()
             left = reach - farthest(self.positions - start)
             climbed = self.uphill(self.positions)[0] - self.uphill(start)[0] if self.uphill else 0
