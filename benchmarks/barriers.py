@@ -1,12 +1,14 @@
-"""Whole barriers: barriers.py published | imidazole | large | absent | learning | example | hessians | baseline"""
+"""Whole barriers: barriers.py published imidazole large absent real learning example hessians baseline"""
 
 import io
 import logging
 import random
+import shutil
 import sys
 import tarfile
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -14,12 +16,13 @@ from typing import Any
 from common import CAMPAIGNS, WORK, kept, published, reference, space
 
 from campaign import Campaign
-from campaign.space.ligand_table import read_ligands
-from campaign.store.store import Store
+from campaign.jobs import relatives
 from oracles import Candidate, H2Activation, Task
 from oracles.molecules.species import Species
 from oracles.molecules.xyz import read_structure
 from oracles.units import ANGSTROM, KCAL
+
+LEARNED = 20
 
 
 def atoms(candidate: Candidate) -> int:
@@ -106,42 +109,49 @@ def absent() -> None:
     summarise("absent", [evaluate("absent", each) for each in random.Random(0).sample(lacking, 10)])
 
 
+def real() -> Campaign:
+    """The shipped example, computed anew. It goes on after any kill."""
+    (folder := WORK / "vaska-small").mkdir(parents=True, exist_ok=True)
+    shutil.copy(CAMPAIGNS / "vaska-small/ligands.csv", folder)
+    toml = (CAMPAIGNS / "vaska-small/campaign.toml").read_text()
+    (folder / "campaign.toml").write_text(toml + "\n[dispatch]\nworkers = 1\n")
+    (campaign := Campaign.open(folder)).run()
+    return campaign
+
+
 def learning() -> None:
-    """Vaska's space with ligands of up to 13 atoms: 20 picks as a user would get them, then 8 at random."""
-    sets = read_ligands(CAMPAIGNS / "vaska/ligands.csv")
-    small = space({name: [each for each in ligands if len(each.numbers) <= 13] for name, ligands in sets.items()})
-    for evaluations, rule in [(20, None), (28, "random")]:
-        campaign = Campaign(
-            WORK / "learning",
-            space=small,
-            oracle=H2Activation(),
-            objective={"minimize": "barrier"},
-            budget={"evaluations": evaluations},
-            loop={"acquisition": rule},
-            dispatch={"workers": 1},
-        )
-        campaign.run()
-    picks = campaign.store.everything()
+    """After that campaign's first 20: new complexes at random, from the predicted H-H distance and from 1.00 Å."""
+    campaign = real()
+    picks, small = campaign.store.everything(), campaign.space
     rows = [{"status": each.status, "calls": each.gradient_calls, "core_seconds": each.core_seconds} for each in picks]
-    summarise("the first 20", rows[:20])
-    summarise("after 20, from the predicted d_HH", rows[20:28])
-    relatives = [campaign.folder / each.folder for each in picks[:20] if each.status == "ok"]
-    later = [small.find(list(each.ligands.values())) for each in picks[20:28]]
-    fixed = [evaluate("fixed", each, hints={"d_hh": 1.0}, relatives=relatives) for each in later]
-    summarise("after 20, from 1.00 Å", fixed)
+    summarise("its first 20", rows[:LEARNED])
+    summarise("its later ones", rows[LEARNED:])
+    known = {each.key for each in picks}
+    new = random.Random(0).sample([it for it in map(small.at, small.rows) if it.complex.key not in known], 8)
+    wanted = [replace(picks[0], ligands=dict(each), key=each.complex.key) for each in new]
+    guesses = campaign.strategy.knowledge.guesses(H2Activation.hints, wanted, picks[:LEARNED])
+    folders = [[campaign.folder / it for it in relatives(each, picks[:LEARNED])] for each in wanted]
+    for group, hints in {"predicted": guesses, "fixed": [{"d_hh": 1.0}] * len(new)}.items():
+        tasks = zip(new, hints, folders, strict=True)
+        summarise(group, [evaluate(group, each, hints=hint, relatives=own) for each, hint, own in tasks])
 
 
 def example() -> None:
     """The shipped campaign beside the published barriers."""
-    vaska, store, errors = space("vaska"), Store(CAMPAIGNS / "vaska-small"), []
-    table = {vaska.find(names).complex.key: row for names, row in published().items()}
-    for each in (each for each in store.everything() if each.properties and each.key in table):
+    campaign = Campaign.open(shutil.copytree(CAMPAIGNS / "vaska-small", WORK / "shipped", dirs_exist_ok=True))
+    names, errors = campaign.space.named.keys(), []
+    table = {campaign.space.find(own).complex.key: row for own, row in published().items() if names >= set(own)}
+    for each in (each for each in campaign.ranked() if each.key in table):
         errors.append(each.properties["barrier"] - float(table[each.key]["barrier"]))
         if abs(errors[-1]) > 1:
-            gaps = below_published(store.folder / each.folder, table[each.key]["file"])
+            gaps = below_published(campaign.folder / each.folder, table[each.key]["file"])
             print(f"{each}: error {errors[-1]:+.2f}; TS {gaps[0]:+.2f}, reactant {gaps[1]:+.2f}")
     within = sum(abs(each) <= 0.5 for each in errors)
     print(f"{len(errors)} are published: median error {median(map(abs, errors)):.2f}, {within} within 0.5")
+    lowest = sorted(table, key=lambda key: float(table[key]["barrier"]))[:5]
+    for key in lowest:
+        print("published", *list(table[key].values())[:5], "| ours", campaign.store.find(key))
+    print("best found:", *campaign.ranked()[:3], sep="\n  ")
 
 
 def hessians() -> None:
@@ -160,7 +170,7 @@ def baseline() -> None:
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (imidazole, large, absent, learning, example, hessians, baseline)}
+    parts = {each.__name__: each for each in (imidazole, large, absent, real, learning, example, hessians, baseline)}
     parts["published"] = against_published
     for part in sys.argv[1:] or sys.exit(__doc__):
         parts[part]()

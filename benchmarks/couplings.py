@@ -61,7 +61,7 @@ def errors() -> None:
 
 def learning() -> None:
     print(
-        f"1,000 at random: {np.mean([error(drawn(1000, seed), features='moda') for seed in range(3)]):.1f}", flush=True
+        f"1,000 at random: {np.mean([error(drawn(1000, seed), features='moda') for seed in range(3)]):.2f}", flush=True
     )
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "features.db").symlink_to(WORK / "features.db")
@@ -75,7 +75,7 @@ def learning() -> None:
         campaign.run()
         picked = [space.named[name] for name in campaign.results().name]
     for count in (200, 300, 500):
-        print(f"the first {count} picks: {error(picked[:count], features='moda'):.1f}")
+        print(f"the first {count} picks: {error(picked[:count], features='moda'):.2f}")
 
 
 def clusters() -> None:

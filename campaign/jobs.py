@@ -177,7 +177,7 @@ class Jobs:
             self.strategy.knowledge.candidate_of(pick),
             self.store.folder / folder,
             guesses,
-            [self.store.folder / each for each in _relatives(pick, picks[-RELATIVES_AMONG:])],
+            [self.store.folder / each for each in relatives(pick, picks[-RELATIVES_AMONG:])],
             self.dispatch.memory_mb,
             seed=pick.try_ - 1,
             contention=self._contention(picks) if self.strategy.loop.stop_early and pick.owner == "loop" else {},
@@ -222,7 +222,7 @@ class Jobs:
         return {goal.name: (-math.inf, values[SHORTLIST - 1])} if len(values) >= SHORTLIST else {}
 
 
-def _relatives(pick: Evaluation, picks: Sequence[Evaluation]) -> list[str]:
+def relatives(pick: Evaluation, picks: Sequence[Evaluation]) -> list[str]:
     """The folders of finished jobs: in turn for each of the pick's ligands, the most alike that has it."""
     own = set(pick.key.split())
     finished = [(set(each.key.split()), each.folder) for each in reversed(picks) if each.status == "ok" and each.folder]

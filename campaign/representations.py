@@ -7,14 +7,16 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from campaign.features import split
-from campaign.surrogates.split_kernel import TUNED_ON, apart, most_likely, varies
+from campaign.surrogates.split_kernel import most_likely, relative_distances, spread_out, varies
 
 
 def shares(table: pd.DataFrame, targets: ArrayLike, kernel: str = "rbf") -> dict[str, float]:
     """How much of the split kernel's fitted decay is intramolecular, and how much intermolecular."""
-    step = len(table) // TUNED_ON + 1
-    parts, values = _distances(table[::step], kernel), np.asarray(targets, float)[::step]
-    logs = most_likely(np.array([*parts.values()]), (values - values.mean()) / (values.std() or 1), 0 * values)
+    parts = _parts(table)
+    few = spread_out([*parts.values()])
+    distances, _ = relative_distances([it[few] for it in parts.values()], kernel)
+    values = np.asarray(targets, float)[few]
+    logs = most_likely(distances, (values - values.mean()) / (values.std() or 1), 0 * values)
     return dict(zip(parts, (np.exp(logs[2:]) / np.exp(logs[2:]).sum()).tolist(), strict=True))
 
 
@@ -24,11 +26,11 @@ def clusters(
     """Agglomerative, on the distance that the split kernel induces. `weights` are by part, as `shares` gives them."""
     from sklearn.cluster import AgglomerativeClustering
 
-    parts = _distances(table, kernel)
-    total = sum((weights[name] if weights else 1 / len(parts)) * each for name, each in parts.items())
-    return AgglomerativeClustering(count, metric="precomputed", linkage="average").fit_predict(
-        np.sqrt(2 - 2 * np.exp(-total))
-    )
+    parts = _parts(table)
+    own = [weights[name] if weights else 1 / len(parts) for name in parts]
+    similarities = np.exp(-np.tensordot(own, relative_distances([*parts.values()], kernel)[0], 1))
+    joining = AgglomerativeClustering(count, metric="precomputed", linkage="average")
+    return joining.fit_predict(np.sqrt(2 - 2 * similarities))
 
 
 def reconstruction_error(source: pd.DataFrame, aim: pd.DataFrame) -> tuple[float, NDArray]:
@@ -50,7 +52,5 @@ def variance_and_covariance(table: pd.DataFrame, targets: ArrayLike) -> pd.DataF
     return found.sort_values("variance", ascending=False)
 
 
-def _distances(table: pd.DataFrame, kernel: str) -> dict[str, NDArray]:
-    """For each part that varies, in units of their mean."""
-    parts = {name: it - it.mean(0) for name, it in split(table.to_numpy(), table.columns).items() if varies(it)}
-    return {name: (own := apart(each, each, kernel)) / own.mean() for name, each in parts.items()}
+def _parts(table: pd.DataFrame) -> dict[str, NDArray]:
+    return {name: it for name, it in split(table.to_numpy(), table.columns).items() if varies(it)}

@@ -1,16 +1,19 @@
 """A kernel with one width for what lies within molecules and another for what lies between them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
+from acquisition.sampling import farthest_points
 from campaign.features import Features
 from campaign.surrogates import Data
 from campaign.surrogates.gaussian import GaussianProcess, inverse
 from oracles.errors import SetupError
 
-TUNED_ON = 1000  # results, past which a sample is used
+TUNED_ON = 500  # results
 LEAST_NOISE = 1e-6  # as a share of the kernel's variance
 FOLDS = 5
 
@@ -25,6 +28,26 @@ def apart(these: NDArray, those: NDArray, kernel: str) -> NDArray:
 def varies(table: NDArray) -> bool:
     """By more than rounding, which must not be blown up."""
     return table.std(0).sum() > 1e-4 * abs(table).mean(0).sum()
+
+
+def spread_out(parts: Sequence[NDArray]) -> NDArray:
+    """The rows to tune on. Near-equal frames of a trajectory would pass for a function with fine detail."""
+    if len(parts[0]) <= TUNED_ON:
+        return np.arange(len(parts[0]))
+    table = np.hstack([(it - it.mean(0)) / np.sqrt(it.var(0).sum()) for it in parts])
+    lengths, random = np.vecdot(table, table), np.random.default_rng(0)
+
+    def distances(at: int) -> NDArray:
+        return lengths + lengths[at] - 2 * (table @ table[at])
+
+    return np.array(farthest_points(distances, [], np.ones(len(table)), TUNED_ON, random))
+
+
+def relative_distances(parts: Sequence[NDArray], kernel: str) -> tuple[NDArray, NDArray]:
+    """(parts, rows, rows) in units of each part's mean distance, and those means."""
+    distances = np.array([apart(centred := it - it.mean(0), centred, kernel) for it in parts])
+    typical = distances.mean((1, 2))
+    return distances / typical[:, None, None], typical
 
 
 def most_likely(distances: NDArray, targets: NDArray, extra: NDArray) -> NDArray:
@@ -56,15 +79,13 @@ class SplitGp(GaussianProcess):
 
     def __init__(self, features: Features, data: Data) -> None:
         self._features, self._data, self._kernel = features, data, features.settings.kernel
-        whole, few = self._parts(data.rows), slice(TUNED_ON)
+        whole = self._parts(data.rows)
         self._centres = {name: it.mean(0) for name, it in whole.items() if varies(it)}
         if not self._centres:
             raise ValueError("the features do not tell the results apart")
-        tables = [whole[name][few] - centre for name, centre in self._centres.items()]
-        distances = np.array([apart(it, it, self._kernel) for it in tables])
-        typical = distances.mean((1, 2))
-        extra = data.variances[few] / data.scale**2
-        logs = self._tune(distances / typical[:, None, None], data.standardised[few], extra)
+        few = spread_out([whole[name] for name in self._centres])
+        distances, typical = relative_distances([whole[name][few] for name in self._centres], self._kernel)
+        logs = self._tune(distances, few)
         self._stretches = (np.exp(logs[2:]) / typical) ** (1 if self._kernel == "laplacian" else 0.5)
         self._variance, self._scatter = _levels(logs)
         self._condition(data)
@@ -85,15 +106,15 @@ class SplitGp(GaussianProcess):
     def _noise(self, inputs: NDArray) -> NDArray:
         return np.full(len(inputs), self._scatter)
 
-    def _tune(self, distances: NDArray, targets: NDArray, extra: NDArray) -> NDArray:
-        return most_likely(distances, targets, extra)
+    def _tune(self, distances: NDArray, few: NDArray) -> NDArray:
+        return most_likely(distances, self._data.standardised[few], self._data.variances[few] / self._data.scale**2)
 
 
 class KernelRidge(SplitGp):
     """The same kernel, with widths and ridge chosen by the error on whole groups of results that are left out."""
 
-    def _tune(self, distances: NDArray, targets: NDArray, extra: NDArray) -> NDArray:
-        groups = self._groups()[: len(targets)]
+    def _tune(self, distances: NDArray, few: NDArray) -> NDArray:
+        groups, targets = self._groups()[few], self._data.standardised[few]
 
         def errors(logs: NDArray) -> tuple[NDArray, float]:
             gram = np.exp(-np.tensordot(np.exp(logs[1:]), distances, 1))
