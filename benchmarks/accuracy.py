@@ -1,10 +1,9 @@
 """Errors on random splits of the published barriers: accuracy.py [sizes paper autocorrelations]"""
 
-import sys
 import time
 from typing import Any
 
-from common import reference
+from common import reference, run
 
 import numpy as np
 import pandas as pd
@@ -63,5 +62,5 @@ def autocorrelations() -> None:
     print(f"the same graph in {same.sum()} of {len(rows)}; all 30 columns equal in {equal[same].all(1).sum()} of those")
 
 
-for part in sys.argv[1:] or ["sizes", "paper", "autocorrelations"]:
-    globals()[part]()
+if __name__ == "__main__":
+    run(sizes, paper, autocorrelations)

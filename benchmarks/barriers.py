@@ -1,10 +1,9 @@
-"""Whole barriers: barriers.py published imidazole large absent real learning example hessians baseline"""
+"""Whole barriers: barriers.py covered imidazole large absent real learning example hessians baseline"""
 
 import io
 import logging
 import random
 import shutil
-import sys
 import tarfile
 import time
 from collections.abc import Sequence
@@ -13,7 +12,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from common import CAMPAIGNS, WORK, kept, published, reference, space
+from common import CAMPAIGNS, WORK, kept, published, reference, space, run
+
+from stock import three_steps
 
 from campaign import Campaign
 from campaign.jobs import relatives
@@ -23,6 +24,7 @@ from oracles.molecules.xyz import read_structure
 from oracles.units import ANGSTROM, KCAL
 
 LEARNED = 20
+SMALLEST, VASKA = ("PH3", "Cl", "PH3", "CO"), ("PPh3", "Cl", "PPh3", "CO")
 
 
 def atoms(candidate: Candidate) -> int:
@@ -81,11 +83,10 @@ def imidazole() -> None:
 
 
 def large() -> None:
-    """Vaska's complex itself."""
-    compared(("PPh3", "Cl", "PPh3", "CO"))
+    compared(VASKA)
 
 
-def against_published() -> None:
+def covering() -> list[tuple[str, ...]]:
     """Drawn at random: one of up to 32 atoms for each B, with C in turn, and one of 46 to 48."""
     vaska, table, draw = space("vaska"), published(), random.Random(0)
     sizes = {names: atoms(vaska.find(names)) for names in sorted(table)}
@@ -94,8 +95,11 @@ def against_published() -> None:
         draw.choice([names for names, size in sizes.items() if names[1::2] == (b, cs[at % 3]) and size <= 32])
         for at, b in enumerate(bs)
     ]
-    chosen.append(draw.choice([names for names, size in sizes.items() if 46 <= size <= 48]))
-    rows = [compared(names) for names in chosen]
+    return [*chosen, draw.choice([names for names, size in sizes.items() if 46 <= size <= 48])]
+
+
+def covered() -> None:
+    rows = [compared(names) for names in covering()]
     errors = [row["errors"] for row in rows if "errors" in row]
     summarise("published", rows)
     print("median errors:", *(round(median(map(abs, column)), 3) for column in zip(*errors, strict=True)))
@@ -160,17 +164,15 @@ def hessians() -> None:
         print("  lowest wavenumbers:", *(WORK / row["name"] / "ts-wavenumbers.txt").read_text().split()[:3])
 
 
-def baseline() -> None:
-    """The smallest complex, whole, by both. Needs geomeTRIC, and takes an hour."""
-    from stock import three_steps
+def stock_barrier() -> dict[str, float]:
+    """Of the smallest complex. Needs geomeTRIC, and takes an hour."""
+    return kept("baseline", lambda: three_steps(space("quickstart").find(SMALLEST).complex))
 
-    candidate = space("quickstart").find(["PH3", "Cl", "PH3", "CO"])
-    ours, theirs = evaluate("cold", candidate), kept("baseline", lambda: three_steps(candidate.complex))
+
+def baseline() -> None:
+    ours, theirs = evaluate("cold", space("quickstart").find(SMALLEST)), stock_barrier()
     print("baseline:", theirs, f"\nratio: {theirs['core_seconds'] / ours['core_seconds']:.0f}")
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (imidazole, large, absent, real, learning, example, hessians, baseline)}
-    parts["published"] = against_published
-    for part in sys.argv[1:] or sys.exit(__doc__):
-        parts[part]()
+    run(covered, imidazole, large, absent, real, learning, example, hessians, baseline)

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -39,3 +40,13 @@ def kept(name: str, compute: Callable[[], Any]) -> Any:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(compute()))
     return json.loads(path.read_text())
+
+
+def run(*parts: Callable[[], object]) -> None:
+    """Those that the command line names, or all."""
+    named = {each.__name__: each for each in parts}
+    if not named.keys() >= set(sys.argv[1:]):
+        raise SystemExit(f"the parts are {', '.join(named)}")
+    for name in sys.argv[1:] or named:
+        print(f"-- {name}", flush=True)
+        named[name]()

@@ -1,13 +1,12 @@
 """Orbital descriptors on the radicals of the MODA paper: couplings.py [errors learning clusters speed oracle]"""
 
-import sys
 import tempfile
 import time
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from common import WORK, kept, reference
+from common import WORK, kept, reference, run
 
 import numpy as np
 import pandas as pd
@@ -114,5 +113,4 @@ def oracle() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["errors", "learning", "clusters", "speed", "oracle"]:
-        globals()[part]()
+    run(errors, learning, clusters, speed, oracle)

@@ -90,15 +90,24 @@ def audit(folder: Path, budget: dict[str, float]) -> int:
 
 
 SPACE, DRAW, LIVES = space("quickstart"), random.Random(0), itertools.cycle(range(1, LONGEST_LIFE + 1))
-with tempfile.TemporaryDirectory() as scratch:  # loads every library once, before the forks
-    warm = Campaign(scratch, space=SPACE, oracle=size, objective={"minimize": "y"}, budget=BUDGETS[0])
-    warm.tell(warm.ask(3).assign(y=[1, 2, 3]))
-    warm.predict()
-totals = [0, 0, 0]
-for each in itertools.cycle(BUDGETS):
-    with tempfile.TemporaryDirectory() as scratch:
-        counts = *survive(Path(scratch), each), audit(Path(scratch), each)
-    totals = [sum(pair) for pair in zip(totals, counts, strict=True)]
-    if totals[0] >= int(sys.argv[1] if sys.argv[1:] else 500):
-        break
-print("{} kills of the driver, {} of workers, {} results: no result lost or twice, no budget overshot".format(*totals))
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:  # loads every library once, before the forks
+        warm = Campaign(scratch, space=SPACE, oracle=size, objective={"minimize": "y"}, budget=BUDGETS[0])
+        warm.tell(warm.ask(3).assign(y=[1, 2, 3]))
+        warm.predict()
+    totals = [0, 0, 0]
+    for each in itertools.cycle(BUDGETS):
+        with tempfile.TemporaryDirectory() as scratch:
+            counts = *survive(Path(scratch), each), audit(Path(scratch), each)
+        totals = [sum(pair) for pair in zip(totals, counts, strict=True)]
+        if totals[0] >= int(sys.argv[1] if sys.argv[1:] else 500):
+            break
+    print(
+        "{} kills of the driver, {} of workers, {} results: no result lost or twice, no budget overshot".format(*totals)
+    )
+
+
+if __name__ == "__main__":
+    main()

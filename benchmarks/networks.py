@@ -1,12 +1,11 @@
 """Graph networks: networks.py [barriers photo]"""
 
 import pickle
-import sys
 import time
 from collections.abc import Sequence
 from typing import Any
 
-from common import WORK, kept, reference
+from common import WORK, kept, reference, run
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from oracles.errors import CalculationError
 from oracles.molecules.structure import read_structures
 from oracles.orbitals.graphs import GRAPHS
 from oracles.orbitals.nbo import Nbo
-from oracles.engines.wavefunction import of_xtb
+from oracles.engines.xtb import Xtb
 
 
 def errors(title: str, kind: str, graphs: Sequence[Any], targets: Any, split: Any, steps: int) -> None:
@@ -46,7 +45,7 @@ def photo() -> None:
         found = []
         for each in (it for it in read_structures(reference("complexes.xyz.gz", "photo")) if len(it.numbers) <= 50):
             try:
-                nbo = Nbo.of(of_xtb(each.species, each.positions))
+                nbo = Nbo.of(Xtb(each.species).wavefunction(each.positions))
                 found.append(
                     (each.info, {name: to_data(GRAPHS[name](nbo)) for name in ("u-natqg", "d-natqg", "baseline")})
                 )
@@ -67,5 +66,5 @@ def photo() -> None:
             errors(f"{name} {graph}", kind, [own[graph] for _, own in found], targets, split, 1500)
 
 
-for part in sys.argv[1:] or ["barriers", "photo"]:
-    globals()[part]()
+if __name__ == "__main__":
+    run(barriers, photo)

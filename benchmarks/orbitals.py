@@ -1,14 +1,13 @@
 """Natural orbitals and the properties oracle beside published ones: orbitals.py [nbo speed palladium]"""
 
 import pickle
-import sys
 import tarfile
 import tempfile
 import time
 from functools import cache
 from pathlib import Path
 
-from common import WORK, reference
+from common import WORK, reference, run
 
 import networkx as nx
 import numpy as np
@@ -83,10 +82,10 @@ def palladium() -> None:
         with tempfile.TemporaryDirectory() as folder:
             task = Task(known.space.find([row[site] for site in known.space.columns]), Path(folder))
             outcome = Properties(["gap", "polarisability"], "xtb")(task)
-        rows += [(*map(outcome.properties.get, ["gap", "polarisability"]), row["gap"], row["polarisability"])] * (
-            not outcome.reason
-        )
-        print(f"{task.candidate.complex}: {outcome.reason}\n" * bool(outcome.reason), end="")
+        if outcome.reason:
+            print(f"{task.candidate.complex}: {outcome.reason}")
+        else:
+            rows.append([source[name] for source in (outcome.properties, row) for name in ("gap", "polarisability")])
     gap, size, their_gap, their_size = np.transpose(rows)
     print(f"{len(rows)} of 50 succeed, in {(time.process_time() - began) / 50:.1f} core-seconds each")
     print(f"polarisability off by a median {np.median(abs(size / their_size - 1)):.1%}")
@@ -94,5 +93,4 @@ def palladium() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["nbo", "speed", "palladium"]:
-        globals()[part]()
+    run(nbo, speed, palladium)

@@ -1,11 +1,10 @@
-"""Seconds to pick a round: rounds.py [peer palladium library]. Run one part at a time for its peak memory."""
+"""Seconds to pick a round: rounds.py [peer pd_space library]. Run one part at a time for its peak memory."""
 
 import resource
-import sys
 import tempfile
 import time
 
-from common import CAMPAIGNS, reference, space
+from common import CAMPAIGNS, reference, space, run
 
 import numpy as np
 import pandas as pd
@@ -38,7 +37,7 @@ def five_picks(whole: Space, results: pd.DataFrame, name: str) -> None:
             print("  the search finds", np.isin(every.round(9), found.round(9)).sum(), "of the five best predicted")
 
 
-def in_palladium() -> None:
+def pd_space() -> None:
     known = palladium()
     keys = [known.space.find(row).complex.key for row in known.frame[[*known.space.columns]].to_numpy()]
     five_picks(known.space, known.frame[~pd.Series(keys).duplicated()].sample(500, random_state=0), "gap")
@@ -55,6 +54,5 @@ def library() -> None:
     five_picks(whole, pd.DataFrame(rows), "y")
 
 
-parts = {"peer": peer, "palladium": in_palladium, "library": library}
-for part in sys.argv[1:] or parts:
-    parts[part]()
+if __name__ == "__main__":
+    run(peer, pd_space, library)

@@ -27,22 +27,32 @@ MODELS = {
     "gradient boosting": HistGradientBoostingRegressor(min_samples_leaf=5, random_state=0),
 }
 
-warnings.simplefilter("ignore")
-frame = pd.read_csv(reference("boiling_points.csv", "boiling_points")).dropna()
-table, targets, rows = scale(frame.iloc[:, 1:]), scale(frame.iloc[:, 0]), []
-for fold, (pool, test) in enumerate(KFold(5, shuffle=True, random_state=0).split(table)):
-    for sampler in ("farthest-point", "random"):
-        order = SAMPLERS[sampler](
-            lambda at, own=table[pool]: ((own - own[at]) ** 2).sum(1),
-            [],
-            np.ones(len(pool)),
-            int(max(SHARES) * len(pool)),
-            np.random.default_rng(fold),
-        )
-        for share in SHARES:
-            train = pool[order[: int(share * len(pool))]]
-            for name, model in MODELS.items():
-                errors = clone(model).fit(table[train], targets[train]).predict(table) - targets
-                seen, unseen = (np.sqrt((errors[each] ** 2).mean()) * frame.iloc[:, 0].std() for each in (train, test))
-                rows.append({"model": name, "share": share, "sampler": sampler, "test": unseen, "gap": unseen - seen})
-print(pd.DataFrame(rows).pivot_table(["test", "gap"], ["model", "share"], "sampler").round(1).to_string())
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    frame = pd.read_csv(reference("boiling_points.csv", "boiling_points")).dropna()
+    table, targets, rows = scale(frame.iloc[:, 1:]), scale(frame.iloc[:, 0]), []
+    for fold, (pool, test) in enumerate(KFold(5, shuffle=True, random_state=0).split(table)):
+        for sampler in ("farthest-point", "random"):
+            order = SAMPLERS[sampler](
+                lambda at, own=table[pool]: ((own - own[at]) ** 2).sum(1),
+                [],
+                np.ones(len(pool)),
+                int(max(SHARES) * len(pool)),
+                np.random.default_rng(fold),
+            )
+            for share in SHARES:
+                train = pool[order[: int(share * len(pool))]]
+                for name, model in MODELS.items():
+                    errors = clone(model).fit(table[train], targets[train]).predict(table) - targets
+                    seen, unseen = (
+                        np.sqrt((errors[each] ** 2).mean()) * frame.iloc[:, 0].std() for each in (train, test)
+                    )
+                    rows.append(
+                        {"model": name, "share": share, "sampler": sampler, "test": unseen, "gap": unseen - seen}
+                    )
+    print(pd.DataFrame(rows).pivot_table(["test", "gap"], ["model", "share"], "sampler").round(1).to_string())
+
+
+if __name__ == "__main__":
+    main()

@@ -10,7 +10,7 @@ import threading
 import time
 from pathlib import Path
 
-from common import reference
+from common import reference, run
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,15 @@ def made_up(candidate: Candidate) -> float:
     return terms.sum() + terms[0] * terms[2] + terms[1] * terms[3] + random.gauss(0, 0.1)
 
 
+def timed(*arguments: object) -> str:
+    """A command's core-seconds and peak memory."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    child = subprocess.Popen([sys.executable, "-m", "campaign", *map(str, arguments)], **quiet)
+    _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0, arguments
+    return f"{usage.ru_utime + usage.ru_stime:.2f} s, {usage.ru_maxrss / 1e6:.2f} GB"
+
+
 def opened(folder: str, evaluations: int) -> Campaign:
     (Path(folder) / "mine.py").write_text("def y(candidate):\n    return 0.0\n")
     (Path(folder) / "campaign.toml").write_text(
@@ -78,18 +87,12 @@ def results() -> None:
     with tempfile.TemporaryDirectory() as folder:
         campaign = opened(folder, 20_000)
         chosen = map(campaign.space.at, campaign.space.sample(30_000, np.random.default_rng(0))[:20_000])
-        pd.DataFrame({**each, "y": made_up(each)} for each in chosen).to_csv(
-            told := Path(folder) / "told.csv", index=False
-        )
+        told = Path(folder) / "told.csv"
+        pd.DataFrame({**each, "y": made_up(each)} for each in chosen).to_csv(told, index=False)
         for command, evaluations in [(["tell", told], 1), (["run"], 1), (["status"], 1), (["ask", "-n", "5"], 20_005)]:
             opened(folder, evaluations)
-            line, began = [sys.executable, "-m", "campaign", command[0], folder, *command[1:]], time.time()
-            child = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            _, status, usage = os.wait4(child.pid, 0)
-            assert status == 0
-            print(f"{command[0]}: {time.time() - began:.2f} s, {usage.ru_maxrss / 1e6:.2f} GB", flush=True)
+            print(f"{command[0]}:", timed(command[0], folder, *command[1:]), flush=True)
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["workers", "results"]:
-        globals()[part]()
+    run(workers, results)

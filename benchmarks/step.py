@@ -1,50 +1,67 @@
-"""One warm DFT step beside stock PySCF's defaults, on one core: step.py [A1 B A2 C] [--give-up-at RATIO]"""
+"""One warm DFT step: beside stock PySCF's defaults on one core, and on two threads."""
 
-import argparse
-import multiprocessing
 import os
 import resource
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 
-from common import space
+from common import kept, run, space
 
 import numpy as np
 from stock import LEVEL, Stock
+from threadpoolctl import threadpool_limits
 
 from oracles.engines.dft import Dft
 from oracles.h2_activation.adduct import Adduct
-from oracles.units import ANGSTROM
+from oracles.units import ANGSTROM, Array
+
+SIZES = ["PH3 Cl PH3 CO", "imidazole F imidazole CO", "PMe3 Cl PMe3 CO", "PPh3 Cl PPh3 CO"]
 
 
-def step(ligands: Sequence[str], give_up_at: float = 1000) -> tuple[int, float, float]:
-    """Basis functions, and the core-seconds of each."""
-    adduct = Adduct.of(space("quickstart" if "PH3" in ligands else "vaska").find(ligands).complex)[0]
-    first = adduct.start(0.93 * ANGSTROM)
-    second = first + np.random.default_rng(0).normal(0, 0.02, first.shape)
-    tuned = Dft(LEVEL, adduct.species, memory_mb=7500)
-    tuned(first)
-    stock = Stock(adduct.species, tuned.density)  # both go on from the same converged density
+def converged(ligands: str) -> tuple[Dft, Callable[[], Array]]:
+    """The tuned engine at the complex + H2, and what gives small moves from there."""
+    adduct = Adduct.of(space("quickstart" if "PH3" in ligands else "vaska").find(ligands.split()).complex)[0]
+    first, random = adduct.start(0.93 * ANGSTROM), np.random.default_rng(0)
+    (tuned := Dft(LEVEL, adduct.species, memory_mb=7500))(first)
+    return tuned, lambda: first + random.normal(0, 0.02, first.shape)
 
-    began = time.process_time()
-    tuned(second)
-    ours, peak = time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(f"{len(first)} atoms, {len(stock.density)} functions: tuned {ours:.1f} s, {peak:.1f} GB", flush=True)
 
-    child, began = multiprocessing.get_context("fork").Process(target=stock, args=[second]), sum(os.times()[2:4])
-    child.start()
-    child.join(ours * give_up_at)
-    more = "over " * child.is_alive()
-    assert more or child.exitcode == 0
-    child.kill()
-    child.join()
-    theirs = sum(os.times()[2:4]) - began
-    print(f"stock {more}{theirs:.0f} s: {more}{theirs / ours:.1f} times", flush=True)
-    return len(stock.density), ours, theirs
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    began = clock()
+    work()
+    return clock() - began
+
+
+def step(ligands: str) -> list[float]:
+    """Basis functions, and the core-seconds of ours and of stock's."""
+
+    def compute() -> list[float]:
+        tuned, moved = converged(ligands)
+        stock, second = Stock(tuned.species, tuned.density), moved()  # both go on from the same density
+        ours = seconds(partial(tuned, second))
+        print(f"peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")
+        return [len(stock.density), ours, seconds(partial(stock, second))]
+
+    functions, ours, theirs = found = kept(f"step/{ligands}", compute)
+    print(
+        f"{ligands}, {functions} functions: {ours:.1f} s; stock {theirs:.0f} s; {theirs / ours:.0f} times", flush=True
+    )
+    return found
+
+
+def sizes() -> None:
+    for each in SIZES:
+        step(each)
+
+
+def threads() -> None:
+    """It needs two idle cores."""
+    tuned, moved = converged("PEt3 Cl PEt3 CO")
+    for count in (1, 2):
+        with threadpool_limits(count):
+            print(f"{count} of {os.cpu_count()} cores: {seconds(partial(tuned, moved()), time.perf_counter):.1f} s")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ligands", nargs="*", default=["imidazole", "F", "imidazole", "CO"])
-    parser.add_argument("--give-up-at", type=float, default=1000, help="stop stock PySCF once it is this much slower")
-    step(**vars(parser.parse_args()))
+    run(sizes, threads)

@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-import geometric
 import numpy as np
 from ase.data import chemical_symbols
 from pyscf import dft
@@ -36,6 +35,8 @@ class Stock:
 
 
 def optimise(engine: Stock, positions: Array, folder: Path, **options: Any) -> tuple[float, Array]:
+    import geometric
+
     molecule = geometric.molecule.Molecule()
     molecule.elem = [chemical_symbols[number] for number in engine.species.numbers]
     molecule.xyzs = [positions / ANGSTROM]

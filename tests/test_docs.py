@@ -79,6 +79,12 @@ def test_every_command_and_key_is_documented():
     assert [each for each in app.registered_commands if f"`campaign {each.callback.__name__} " not in text] == []
 
 
+def test_every_benchmark_loads(reference):
+    names = ", ".join(each.stem for each in sorted(ROOT.glob("benchmarks/*.py")))
+    done = subprocess.run([sys.executable, "-c", f"import {names}"], cwd=ROOT / "benchmarks", capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
 def test_every_link_leads_somewhere():
     for page in PAGES:
         for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", re.sub(r"`[^`]*`", "", page.read_text())):
