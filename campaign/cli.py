@@ -202,7 +202,7 @@ def describe(
     """Representations of structures: NAME.csv for vectors, and a GML file for each graph."""
     from campaign.describing import write_descriptions
 
-    moda = {key: value for key, value in {"basis": basis, "guess": guess, "orbitals": orbitals}.items() if value}
+    moda = {"basis": basis, "guess": guess, "orbitals": orbitals}
     write_descriptions(file, names, out, level, charge, multiplicity, moda)
 
 

@@ -162,7 +162,7 @@ def _explained(errors: ValidationError, owner: Any, *within: str) -> str:
             owner = owner.model_fields[name].annotation
         known = list(owner.model_fields)
         close = difflib.get_close_matches(key.lower(), known, 1)
-        mend = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known) or 'none but kind'}"
+        mend = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known)}" if known else "remove it"
         return f"unknown key {key!r}{f' in [{section}]' if keys else ''}; {mend}"
     if error["type"] == "missing":
         return f"{where} is missing; add it"

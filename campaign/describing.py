@@ -24,7 +24,7 @@ def describe(
     structures: str | Path | Sequence[Structure],
     name: str,
     level: str = "xtb",
-    moda: Mapping[str, str] | None = None,
+    moda: Mapping[str, str | None] | None = None,
     cache: str | Path | None = None,
 ) -> "pd.DataFrame | dict[str, Any]":
     """By structure's name: a table for vectors, and networkx graphs for graphs. `cache` is a folder."""
@@ -38,7 +38,7 @@ def describe(
     for number, each in enumerate(frames, 1):
         if named.setdefault(each.name, each) != each:
             raise SetupError(f"frame {number} is named {each.name!r}, as an earlier one is; rename it")
-    own = Described(name, dict(Moda(**moda or {})), Cache(Path(cache) if cache else None), frames, level)
+    own = Described(name, Moda(**moda or {}), Cache(Path(cache) if cache else None), frames, level)
     for failure in own.failures:
         log.warning("left out: %s", failure)
     found = {key: own.known[each.key] for key, each in named.items() if each.key in own.known}
@@ -52,7 +52,7 @@ def write_descriptions(
     level: str,
     charge: int | None,
     multiplicity: int | None,
-    moda: Mapping[str, str],
+    moda: Mapping[str, str | None],
 ) -> None:
     import networkx as nx
 

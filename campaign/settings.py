@@ -99,9 +99,11 @@ class Loop(Section):
 
 
 class Moda(Section):
-    basis: str = "6-31+g*"
-    guess: Choice = "atoms"
-    orbitals: Choice = "singly-occupied"
+    """What is left out takes the descriptor's default."""
+
+    basis: str | None = None
+    guess: Choice | None = None
+    orbitals: Choice | None = None
 
 
 class Model(Section):

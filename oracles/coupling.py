@@ -18,11 +18,10 @@ from oracles.molecules.structure import Structure
 from oracles.quantum import QuantumOracle
 from oracles.searches.journal import Journal
 from oracles.task import Estimate, Outcome, Task
-from oracles.units import Array
+from oracles.units import WAVENUMBER, Array
 
 log = logging.getLogger(__name__)
 
-PER_HARTREE = 219474.6314  # cm^-1
 LEAST_SPIN = 0.2  # electrons of each sign, where the triplet has its two
 
 
@@ -80,7 +79,7 @@ class Coupling(QuantumOracle):
             raise CalculationError(
                 f"the broken-symmetry state was not reached: <S^2> is {s2_low:.2f}, with {apart:.2f} spins on each side"
             )
-        values = [(float(broken.e_tot) - high) * PER_HARTREE, s2_high, s2_low]
+        values = [(float(broken.e_tot) - high) / WAVENUMBER, s2_high, s2_low]
         return Outcome("ok", dict(zip(self.properties, values, strict=True)))
 
 

@@ -18,7 +18,7 @@ from oracles.molecules.building import built
 from oracles.molecules.complex import Complex
 from oracles.molecules.xyz import write_structure
 from oracles.orbitals.atomic import NaturalAtoms, central_atom
-from oracles.quantum import QuantumOracle
+from oracles.quantum import QuantumOracle, check_steps
 from oracles.searches.journal import Journal
 from oracles.searches.lessons import correction_for, load_lessons, save_lesson
 from oracles.searches.relaxing import bonds_of, keeps_its_form, relaxed, vibrations
@@ -49,6 +49,7 @@ class Properties(QuantumOracle):
     max_steps: int = 60
 
     def __post_init__(self) -> None:
+        check_steps(self.max_steps)
         for name in (each for each in self._asked if each not in KNOWN):
             raise SetupError(f"the properties oracle has no {name!r}; it gives {', '.join(KNOWN)}")
         for key in ("level", "single_point"):

@@ -21,6 +21,11 @@ MAX_ATOMS = 300
 UNIT_FUNCTIONS, UNIT_SECONDS = 264, 5.0  # a step of Ir(imidazole)2(CO)F + H2, with the search's share
 
 
+def check_steps(max_steps: int) -> None:
+    if max_steps < 1:
+        raise SetupError(f"max_steps is {max_steps}; it must be at least 1")
+
+
 @dataclass(frozen=True)
 class QuantumOracle(Oracle):
     """Subclasses write `levels` and `evaluate`."""
@@ -46,8 +51,6 @@ class QuantumOracle(Oracle):
         return Estimate(steps * UNIT_SECONDS * size, 500 + 330 * size)
 
     def check(self, complex_: Complex) -> None:
-        if getattr(self, "max_steps", 1) < 1:
-            raise SetupError("max_steps must be at least 1")
         check_device(self.device)
         self.functions(complex_.species.numbers[:1])
         complex_.species.check_spin(complex_)

@@ -7,4 +7,5 @@ Array = NDArray[np.float64]
 
 ANGSTROM = 1 / 0.529177210903  # bohr
 KCAL = 1 / 627.5094740631  # Hartree
-WAVENUMBERS = 5140.487  # cm^-1 per sqrt(Hartree / bohr^2 / u)
+WAVENUMBER = 1 / 219474.6314  # Hartree
+VIBRATION = 5140.487  # cm^-1 per sqrt(Hartree / bohr^2 / u)

@@ -104,7 +104,7 @@ class Features:
         if name not in self._built:
             if self.pool.size > MOST_STRUCTURES:
                 raise SetupError(f"{name} is computed for every candidate, so the limit is {MOST_STRUCTURES:,} of them")
-            self._built[name] = Described(name, dict(self.settings.moda), self.cache, self._complexes(self.pool.rows))
+            self._built[name] = Described(name, self.settings.moda, self.cache, self._complexes(self.pool.rows))
         return self._built[name]
 
     def described(self, name: str, rows: NDArray) -> list[Any]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from campaign import settings
 from campaign.features.cache import Cache
 from oracles.descriptors import Blocks
 from oracles.errors import CalculationError, SetupError
@@ -20,12 +21,12 @@ MOST_STRUCTURES, MOST_NUMBERS = 200_000, 300_000_000
 MOST_MATCHED, LANDMARKS = 2000, 30
 
 
-def describer(name: str, moda: Mapping[str, str], level: str = "xtb") -> tuple[str, Callable[[Any], Any]]:
+def describer(name: str, moda: settings.Moda, level: str = "xtb") -> tuple[str, Callable[[Any], Any]]:
     """What its results are cached under, and a function of a complex or structure."""
     if name == "moda":
         from oracles.descriptors.moda import Moda
 
-        return repr(own := Moda(**moda)), partial(_at_its_geometry, own)
+        return repr(own := Moda(**moda.model_dump(exclude_none=True))), partial(_at_its_geometry, own)
     if name in ("bob", "soap", "soap-rematch"):
         module = import_module(f"oracles.descriptors.{name.removesuffix('-rematch')}")
         return name, partial(_at_its_geometry, getattr(module, name.replace("soap-rematch", "local_soap")))
@@ -78,7 +79,7 @@ class Described:
     """One representation of all candidates, which settle its columns, and later of whatever else is asked for."""
 
     def __init__(
-        self, name: str, moda: Mapping[str, str], cache: Cache, complexes: Sequence[Any], level: str = "xtb"
+        self, name: str, moda: settings.Moda, cache: Cache, complexes: Sequence[Any], level: str = "xtb"
     ) -> None:
         if len(complexes) > (most := MOST_MATCHED if name == "soap-rematch" else MOST_STRUCTURES):
             raise SetupError(

@@ -21,13 +21,13 @@ from oracles.molecules.complex import Complex
 from oracles.molecules.species import Species
 from oracles.molecules.xyz import as_atoms, write_structure
 from oracles.orbitals.atomic import NaturalAtoms
-from oracles.quantum import QuantumOracle
+from oracles.quantum import QuantumOracle, check_steps
 from oracles.searches.journal import Journal
 from oracles.searches.lessons import load_lessons, save_lesson
 from oracles.searches.search import Search, Stationary, WrongPointError, check_real, reaction_mode
 from oracles.searches.thermochemistry import thermal
 from oracles.task import Estimate, Hint, Outcome, Task
-from oracles.units import ANGSTROM, KCAL, WAVENUMBERS, Array
+from oracles.units import ANGSTROM, KCAL, VIBRATION, Array
 
 EXTRAS = {
     "reaction_energy": ["reaction_energy"],
@@ -53,6 +53,7 @@ class H2Activation(QuantumOracle):
     hints = {"d_hh": Hint(default=0.93, low=0.8, high=1.1, matters=0.04)}  # noqa: RUF012
 
     def __post_init__(self) -> None:
+        check_steps(self.max_steps)
         if not self.calculator:
             object.__setattr__(self, "level", str(Level.parse(self.level)))
         for name in self.also:
@@ -178,7 +179,7 @@ def _thermal(protocol: Protocol, search: Search, reactant: Stationary, hydrogen:
     """G - E of the complex and H2, apart."""
     wavenumbers = search.full_hessian(protocol.stage("reactant hessian"), reactant.point).modes()[0]
     check_real(wavenumbers[0], "the reactant's DFT Hessian has an imaginary mode")
-    stretch = np.sqrt([2 * hydrogen.curvature / atomic_masses[1]]) * WAVENUMBERS
+    stretch = np.sqrt([2 * hydrogen.curvature / atomic_masses[1]]) * VIBRATION
     of_hydrogen = thermal(HYDROGEN, np.outer([0, 1], [0, 0, hydrogen.length]), stretch)
     of_complex = thermal(protocol.adduct.complex.species, reactant.point.positions, wavenumbers)
     return of_hydrogen["free_energy"] + of_complex["free_energy"]

@@ -10,7 +10,7 @@ from oracles.engines import Engine
 from oracles.searches.chart import Chart
 from oracles.searches.internals import Distances, Internals, Restraint, internal_basis
 from oracles.searches.stiffness import rough_hessian
-from oracles.units import WAVENUMBERS, Array
+from oracles.units import VIBRATION, Array
 
 LONGEST = 0.4  # bohr, for any atom in one step
 SOFTEST = 1e-4  # Hartree/bohr^2; a flatter mode is stepped along as if it were this stiff
@@ -116,7 +116,7 @@ class Walker:
         root = basis @ np.linalg.cholesky(inverse_mass)
         values, vectors = np.linalg.eigh(root.T @ self._hessian @ root)
         shapes = (root @ vectors).T
-        return np.sign(values) * np.sqrt(abs(values)) * WAVENUMBERS, shapes / np.linalg.norm(shapes, axis=1)[:, None]
+        return np.sign(values) * np.sqrt(abs(values)) * VIBRATION, shapes / np.linalg.norm(shapes, axis=1)[:, None]
 
     def curvature(self, direction: Array) -> float:
         return float(direction @ self._hessian @ direction)
