@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from helpers import VASKA, space
@@ -80,3 +83,10 @@ def test_every_complex_of_vaska_s_space_takes_the_tuned_path():
 def test_a_bad_level_is_explained(level, cause):
     with pytest.raises(SetupError, match=cause):
         Level.parse(level)
+
+
+def test_xtb_gives_the_same_on_pyscf_s_blas():
+    water = "Xtb(Species((8, 1, 1)))(numpy.array([[0, 0, 0], [0, 1.4, 1.1], [0, -1.4, 1.2]]))[0]"
+    script = "import numpy; from oracles.engines.xtb import *; {}; print(" + water + ")"
+    own, lent = (subprocess.check_output([sys.executable, "-c", script.format(it)]) for it in (0, "borrow_openblas()"))
+    assert float(lent) == pytest.approx(float(own), abs=1e-10)

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 
 from oracles import CalculationError, Ligand, SetupError
 from oracles.h2_activation.adduct import Adduct
-from oracles.molecules.assembly import assemble, check_buildable
+from oracles.molecules.assembly import alike, assemble, check_buildable, conformers
 from oracles.molecules.geometry import SITES, Geometry
 from oracles.molecules.integrity import check_bonds, check_isomer
 from oracles.units import ANGSTROM
@@ -75,3 +75,8 @@ def test_a_lost_ligand_and_a_wrong_isomer_are_seen():
     positions[complex_.donors[1]] = np.array([0, 0, 4.5])
     with pytest.raises(CalculationError, match="isomer"):
         check_isomer(complex_, positions)
+
+
+def test_a_propeller_has_two_conformers_which_are_mirror_images():
+    left, right = conformers(Ligand("PPh3", "c1ccccc1[P:1](c1ccccc1)c1ccccc1"))
+    assert alike(left, right)

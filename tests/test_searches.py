@@ -1,18 +1,24 @@
+from contextlib import nullcontext
+
 import ase.build
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import eigh
 from scipy.spatial.transform import Rotation
 
 from oracles.engines.dft import Dft
 from oracles.engines.level import Level
 from oracles.engines.xtb import Xtb
+from oracles.molecules.bonding import bonded
 from oracles.molecules.species import Species
+from oracles.searches.chart import Chart
 from oracles.searches.correction import Correction
-from oracles.searches.internals import Distances, Internals
+from oracles.searches.internals import Distances, Internals, internal_basis
 from oracles.searches.journal import Journal
 from oracles.searches.search import Search, WrongPointError
+from oracles.searches.stiffness import rough_hessian
 from oracles.searches.terms import Terms
 from oracles.searches.thermochemistry import thermal
 from oracles.units import ANGSTROM, KCAL
@@ -64,6 +70,35 @@ def test_a_minimum_search_leaves_a_rotor_s_saddle(tmp_path):
     found = search.minimum("minimum", lambda: eclipsed(positions))
     assert found.wavenumber > 200
     assert (search.journal.points("minimum")[0].energy - found.point.energy) / KCAL > 2
+
+
+@pytest.mark.parametrize(("square", "cube", "saddle"), [(-0.0004, 0, True), (0, 0.001, False), (0.0004, 0, False)])
+def test_a_top_far_flatter_than_expected_counts_only_if_dft_falls_on_both_sides(tmp_path, square, cube, saddle):
+    search, positions = prepared("H2O", [(0, 1), (0, 2)], tmp_path)
+    sides = stretch, *_ = [Distances([(*pair, 1.0)]) for pair in [(0, 1), (0, 2), (1, 2)]]
+
+    def surface(square, cube):
+        def engine(at):
+            x, y, z = (each(at)[0] - each(positions)[0] for each in sides)
+            slopes = [2 * square * x + 3 * cube * x**2, y / 50, z / 50]
+            gradient = sum(slope * each(at)[1] for slope, each in zip(slopes, sides, strict=True))
+            return square * x**2 + cube * x**3 + (y**2 + z**2) / 100, gradient
+
+        return engine
+
+    search.cheap, search.expensive = surface(-0.0015, 0), surface(square, cube)
+    with nullcontext() if saddle else pytest.raises(WrongPointError):
+        assert search.saddle("ts", lambda: positions, stretch).wavenumber < 0
+        assert len(search.journal) == 4
+
+
+def test_the_rough_hessian_knows_that_a_ring_is_stiff_out_of_its_plane():
+    atoms = ase.build.molecule("C6H6")
+    numbers, positions = atoms.numbers.tolist(), atoms.positions * ANGSTROM
+    internals, basis = Internals(numbers, bonded(numbers, positions).tolist()), internal_basis(positions)
+    pair = Chart(internals, positions).hessian(Xtb(Species(numbers)), True), rough_hessian(internals, positions)
+    ratios = eigh(*(basis.T @ each @ basis for each in pair), eigvals_only=True)
+    assert 0.5 < ratios.min() < np.median(ratios) < 1.5 < ratios.max() < 15
 
 
 def test_a_full_hessian_gives_water_s_frequencies_and_free_energy(tmp_path):
