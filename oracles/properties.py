@@ -9,10 +9,10 @@ from ase import units
 from ase.data import atomic_masses
 
 from oracles.engines import Engine
+from oracles.engines.cheap import SmoothXtb
 from oracles.engines.level import Level
 from oracles.engines.named import engine_at, is_xtb
 from oracles.engines.wavefunction import Wavefunction
-from oracles.engines.xtb import Xtb
 from oracles.errors import CalculationError, SetupError
 from oracles.molecules.building import built
 from oracles.molecules.complex import Complex
@@ -124,7 +124,7 @@ class Properties(QuantumOracle):
                 return built(complex_)
 
         correction = correction_for(complex_, species.numbers, bonds_of(complex_), load_lessons(task.relatives))
-        search = Search(engine, Xtb(species), correction, journal, check, self.max_steps)
+        search = Search(engine, SmoothXtb(species, Level.parse(self.level)), correction, journal, check, self.max_steps)
         point = search.minimum("minimum", start).point
         save_lesson(correction.lesson(), task.folder, "minimum")
         return point.positions, search.full_hessian("hessian", point).modes()[0] if self._vibrates else None

@@ -8,10 +8,13 @@ from pyscf import dft
 from pyscf.dft import gen_grid
 
 from oracles import CalculationError, SetupError
+from oracles.engines.cheap import SmoothXtb
 from oracles.engines.dft import Dft
 from oracles.engines.grid import fine_grid
 from oracles.engines.level import Level
 from oracles.engines.tuned.scf import TunedScf
+from oracles.engines.xtb import Xtb
+from oracles.h2_activation.adduct import Adduct
 from oracles.molecules.assembly import assemble
 from oracles.molecules.species import Species
 from oracles.orbitals.atomic import NaturalAtoms
@@ -83,6 +86,17 @@ def test_every_complex_of_vaska_s_space_takes_the_tuned_path():
 def test_a_bad_level_is_explained(level, cause):
     with pytest.raises(SetupError, match=cause):
         Level.parse(level)
+
+
+def test_the_cheap_surface_lacks_xtb_s_bump_where_h2_binds():
+    adduct = Adduct.of(space().find(["PH3", "Br", "PH3", "CO"]).complex)[0]
+    start, lift = adduct.start(1.6), np.outer(np.arange(14) >= 12, [0, 0, 1])
+
+    def roughness(engine):
+        slopes = [np.vdot(engine(start + height * lift)[1], lift) for height in np.arange(-0.4, 0.4, 0.05)]
+        return abs(np.diff(slopes, 4)).max()
+
+    assert roughness(SmoothXtb(adduct.species, PBE)) < roughness(Xtb(adduct.species)) / 3
 
 
 def test_xtb_gives_the_same_on_pyscf_s_blas():

@@ -1,4 +1,4 @@
-"""GFN2-xTB through tblite: the cheap surface under the learned correction."""
+"""GFN2-xTB through tblite."""
 
 import ctypes
 from pathlib import Path

@@ -10,10 +10,10 @@ from ase.data import atomic_masses
 
 from oracles.engines import Engine
 from oracles.engines.calculator import AseEngine, CalculatorFactory
+from oracles.engines.cheap import SmoothXtb
 from oracles.engines.dft import Dft
 from oracles.engines.level import Level
 from oracles.engines.named import engine_at
-from oracles.engines.xtb import Xtb
 from oracles.errors import SetupError, one_of
 from oracles.h2_activation.adduct import Adduct
 from oracles.h2_activation.protocol import HYDROGEN, Hydrogen, Protocol, relaxed_hydrogen
@@ -35,6 +35,7 @@ EXTRAS = {
     "natural_charges": ["metal_charge", "h2_charge"],
     "hessian": ["imaginary_wavenumber"],
 }
+LEVEL = "pbe-d3/def2-svp"
 STEPS = 23  # whose time a barrier takes
 PREVIEW_SD = 1.0  # kcal/mol
 
@@ -43,7 +44,7 @@ PREVIEW_SD = 1.0  # kcal/mol
 class H2Activation(QuantumOracle):
     """`barrier` is E(TS) - E(complex) - E(H2) in kcal/mol, and `d_hh` the H-H distance at the TS in Å."""
 
-    level: str = "pbe-d3/def2-svp"
+    level: str = LEVEL
     also: Sequence[str] = ()  # of EXTRAS
     max_steps: int = 40  # gradient calls for each stationary point
     rotamers: bool = True  # or else the least crowded arrangement is taken as it is
@@ -90,7 +91,9 @@ class H2Activation(QuantumOracle):
         return engine_at(self.level, species, memory_mb, self.device)
 
     def _cheap_engine(self, species: Species) -> Engine:
-        return AseEngine(self.cheap_calculator, species) if self.cheap_calculator else Xtb(species)
+        if self.cheap_calculator:
+            return AseEngine(self.cheap_calculator, species)
+        return SmoothXtb(species, Level.parse(LEVEL if self.calculator else self.level))
 
     def evaluate(self, complex_: Complex, task: Task, journal: Journal) -> Outcome:
         guess = task.hints.get("d_hh", self.hints["d_hh"].default) * ANGSTROM
