@@ -13,6 +13,7 @@ from oracles.engines.xtb import Xtb
 from oracles.h2_activation.adduct import Adduct
 from oracles.molecules.species import Species
 from oracles.molecules.xyz import read_structure
+from oracles.searches import rivals
 from oracles.searches.internals import Distances
 
 CANDIDATE = space().find(["PH3", "Cl", "PH3", "CO"])
@@ -85,6 +86,15 @@ class Model(Calculator):
 def on_model(folder, term, **settings):
     oracle = H2Activation("model", rotamers=False, calculator=lambda atoms: Model(atoms, term), **settings)
     return oracle(Task(CANDIDATE, folder))
+
+
+def test_an_isocyanide_that_dft_bends_is_tried_both_ways():
+    complex_ = space().find(["PH3", "Cl", "PH3", "CNH"]).complex.canonical()
+    site = [each.name for each in complex_.ligands].index("CNH")
+    positions = Adduct.of(complex_)[0].start(1.75)
+    assert site not in dict(rivals._turns(complex_, positions, at_saddle=True))
+    positions[complex_.atoms_of[site][-1]] += np.cross(positions[complex_.donors[site]], positions[-1]) / 8
+    assert dict(rivals._turns(complex_, positions, at_saddle=True))[site] == 180
 
 
 def test_a_downhill_path_is_barrierless(tmp_path):

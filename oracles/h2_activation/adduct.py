@@ -86,8 +86,8 @@ class Adduct:
         """Keeps the tilt and the turn of the ligands on the straight axis, which xTB would spoil."""
         donors, coordinates = self.complex.donors, []
         one, other = (donors[site] for site in self.bent)
-        for donor in set(donors) - {one, other}:
-            for atom in (sum(bond) - donor for bond in self.complex.bonds if donor in bond and 0 not in bond):
+        for site in set(range(4)) - set(self.bent):
+            for atom in self.complex.arms(site):
                 coordinates += [Distances([(0, atom, 1.0)]), Distances([(one, atom, 0.5), (other, atom, -0.5)])]
         return [Restraint(each, each(positions)[0], 0.1) for each in coordinates]
 

@@ -65,6 +65,10 @@ class Complex:
             (atoms[i], atoms[j]) for atoms, ligand in inner for i, j in ligand.bonds
         ]
 
+    def arms(self, site: int) -> list[int]:
+        """The atoms of a site's ligand that are bonded to its donor."""
+        return [sum(bond) - self.donors[site] for bond in self.bonds if self.donors[site] in bond and 0 not in bond]
+
     def canonical(self) -> "Complex":
         """The same complex, turned so that nothing computed from it depends on how its sites were listed."""
         turned = (tuple(self.ligands[site] for site in order) for order in self.geometry.keeping(self.chelates))

@@ -1,7 +1,7 @@
-"""Turning ligands over at a converged point. xTB misranks such rotamers by up to 1 kcal/mol, so DFT decides."""
+"""Turning ligands at a converged point. xTB misranks such rotamers by up to 1 kcal/mol, so DFT decides."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import combinations
 
 import numpy as np
@@ -18,6 +18,11 @@ log = logging.getLogger(__name__)
 
 WORTHWHILE = 0.08 * KCAL
 LEAST_DOUBT, MOST_DOUBT = 0.3 * KCAL, 1.0 * KCAL
+OVER, TILT = (
+    180,
+    90,
+)  # degrees. The second tilts a flat ligand the other way, which xTB ranks well enough to be believed
+BENT = 0.5  # bohr that turning a rod over moves its centre
 CLASH = 5 * KCAL  # a rigid turn that costs more is relaxed before DFT sees it
 
 
@@ -29,18 +34,13 @@ def lowest_rival(
     converge: Callable[[str], Stationary],
     uphill: Distances | None = None,
 ) -> Stationary:
-    """Turns over, one by one, the ligands that may lie lower that way, and keeps the turns that do."""
-    for site, ligand in enumerate(complex_.ligands):
-        arms = [atom.GetAtomicNum() for atom in ligand.molecule.GetAtomWithIdx(ligand.donor).GetNeighbors()]
-        if not ligand.has_two_faces:
-            continue
-        if uphill and len(arms) == 3 and 1 not in arms:
-            continue  # crowding decides how PMe3 and its like are turned, so the cheap ranking stands
-        name, here = f"{stage} with ligand {site + 1} turned", best.point.positions
+    """Tries, one by one, the turns of a ligand that may lie lower, and keeps those that do."""
+    for site, degrees in _turns(complex_, best.point.positions, at_saddle=uphill is not None):
+        name, here = f"{stage} with ligand {site + 1} turned by {degrees}", best.point.positions
         if known := search.journal.points(name):
             start: Array | None = known[0].positions
         else:
-            start = _promising(search.afresh(), here, turned(complex_, here, site, np.pi))
+            start = _promising(search.afresh(), complex_, here, site, degrees)
         if start is None:
             continue
         held = [Restraint(uphill, uphill(here)[0])] if uphill else []
@@ -53,24 +53,41 @@ def lowest_rival(
     return best
 
 
-def _promising(search: Search, best: Array, rigid: Array) -> Array | None:
+def _turns(complex_: Complex, positions: Array, at_saddle: bool) -> Iterator[tuple[int, int]]:
+    """Sites and degrees."""
+    for site, ligand in enumerate(complex_.ligands):
+        arms = [complex_.species.numbers[at] for at in complex_.arms(site)]
+        if not at_saddle:
+            yield from [(site, OVER)] * ligand.has_two_faces + [(site, TILT)] * (len(arms) == 2)
+        elif ligand.is_rod:  # DFT bends an isocyanide that xTB keeps straight, so which way is an accident
+            shift = (turned(complex_, positions, site, np.pi) - positions)[complex_.atoms_of[site]].mean(0)
+            yield from [(site, OVER)] * bool(np.linalg.norm(shift) > BENT)
+        elif ligand.has_two_faces and (len(arms) < 3 or 1 in arms):  # for PMe3 and its like, the cheap ranking stands
+            yield site, OVER
+
+
+def _promising(search: Search, complex_: Complex, best: Array, site: int, degrees: int) -> Array | None:
     """Where DFT should look, if the rival might be the lower one."""
+    bonds, rigid = search.correction.internals.bonds, turned(complex_, best, site, np.radians(degrees))
+    if complex_.ligands[site].is_rod:
+        return rigid
+    if alike(rigid, best):
+        return None
     # Rotamers differ little in their bonds and at the metal, where the cheap surface is worst: keep what DFT found.
-    bonds = search.correction.internals.bonds
     core: list[Bend | Distances] = [Distances([(*bond, 1.0)]) for bond in bonds]
     core += map(Bend, combinations([atom for metal, atom in bonds if metal == 0], 2))
     held = [Restraint(each, each(best)[0], 2.0) for each in core]
     incumbent, rival = search.walker(best, *held), search.walker(rigid, *held)
     try:
         strain = search.surface(rigid)[0] - search.surface(best)[0]
-        incumbent.walk(tolerance=3e-5)
-        rival.walk(tolerance=3e-5)
+        incumbent.walk(tolerance=1e-5)
+        rival.walk(tolerance=1e-5)
         search.check(rival.positions)
     except CalculationError:
         return None
     gap = rival.energy - incumbent.energy
-    doubt = min(LEAST_DOUBT + 2 * search.correction.doubt(rigid, best), MOST_DOUBT)
-    log.info("a rival at %+.2f ± %.2f kcal/mol, %+.2f if rigid", gap / KCAL, doubt / KCAL, strain / KCAL)
-    if alike(rigid, best) or min(gap, strain) - doubt > -WORTHWHILE:
+    doubt = min(LEAST_DOUBT + 2 * search.correction.doubt(rigid, best), MOST_DOUBT) * (degrees == OVER)
+    log.info("ligand %d turned by %d: %+.2f ± %.2f kcal/mol", site + 1, degrees, gap / KCAL, doubt / KCAL)
+    if min(gap, strain) - doubt > -WORTHWHILE:
         return None
-    return rigid if strain < CLASH else rival.positions
+    return rigid if degrees == OVER and strain < CLASH else rival.positions
