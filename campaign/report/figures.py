@@ -145,7 +145,7 @@ def _why(analysis: "Analysis") -> Iterator[Plot]:
 def _looked(analysis: "Analysis") -> Iterator[Plot]:
     if (places := analysis.map).empty:
         return
-    seeds = places.why.fillna("").astype(str).str.endswith(atlas.SEED)
+    seeds = places.why.map(str).str.endswith(atlas.SEED)
     rest, later = places[places.why.isna()], places[places.why.notna() & ~seeds]
     by_round = {"colorscale": "Viridis", "colorbar": {"title": "round", "thickness": 10}, "size": 9}
     traces = [dots(rest.x, rest.y, rest.complex, PALE, "not picked", hovertemplate="%{text}<extra></extra>")]
