@@ -23,7 +23,9 @@ class Internals:
         self._lengths = covalent_radii[np.array(numbers)[self.pairs]].sum(1) * ANGSTROM
         columns = 3 * np.concatenate([self.pairs, self.angles], None)[:, None] + np.arange(3)
         starts = np.cumsum([0, *[6] * len(self.pairs), *[9] * len(self.angles)])
-        self._layout = columns.ravel().astype(np.int32), starts.astype(np.int32)
+        # Sorted here, or SciPy might sort in place what all the Jacobians share.
+        self._order = np.lexsort([columns.ravel(), np.arange(len(self)).repeat(np.diff(starts))])
+        self._layout = columns.ravel()[self._order].astype(np.int32), starts.astype(np.int32)
 
     def __len__(self) -> int:
         return len(self.pairs) + len(self.angles)
@@ -41,7 +43,8 @@ class Internals:
         cosines = np.vecdot(*arms)
         one, other = (arms[::-1] - cosines[:, None] * arms) / lengths
         entries = np.concatenate([np.hstack([-slope, slope]), np.hstack([one, -one - other, other])], None)
-        return np.concatenate([closeness, cosines]), csr_array((entries, *self._layout), (len(self), positions.size))
+        jacobian = csr_array((entries[self._order], *self._layout), (len(self), positions.size))
+        return np.concatenate([closeness, cosines]), jacobian
 
 
 def weighted(jacobian: csr_array, weights: Array) -> csr_array:

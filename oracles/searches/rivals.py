@@ -18,10 +18,8 @@ log = logging.getLogger(__name__)
 
 WORTHWHILE = 0.08 * KCAL
 LEAST_DOUBT, MOST_DOUBT = 0.3 * KCAL, 1.0 * KCAL
-OVER, TILT = (
-    180,
-    90,
-)  # degrees. The second tilts a flat ligand the other way, which xTB ranks well enough to be believed
+OVER = 180  # degrees
+TILT = 90  # tilts a flat ligand the other way, which xTB ranks well enough to be believed
 BENT = 0.5  # bohr that turning a rod over moves its centre
 CLASH = 5 * KCAL  # a rigid turn that costs more is relaxed before DFT sees it
 
