@@ -8,7 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"))
+from campaign.dispatch.local import NO_SPINNING, THREAD_COUNTS
+
+os.environ.update(NO_SPINNING | dict.fromkeys(THREAD_COUNTS, "1"))
 
 from campaign import Space
 
