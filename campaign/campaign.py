@@ -90,7 +90,7 @@ class Campaign:
         agree(self.store, fixed, free, {name: ligand.key for name, ligand in space.named.items()})
 
     @classmethod
-    def open(cls, folder: str | Path) -> "Campaign":
+    def open(cls, folder: str | Path) -> Campaign:
         """From the folder's `campaign.toml`."""
         folder = Path(folder)
         config = read_config(folder)
@@ -120,16 +120,16 @@ class Campaign:
     def status(self) -> dict[str, Any]:
         return summary.status(self.store)
 
-    def results(self, provenance: bool = False) -> "pd.DataFrame":
+    def results(self, provenance: bool = False) -> pd.DataFrame:
         return _frame(summary.results(self.store, provenance=provenance))
 
-    def geometries(self, kind: str | None = None) -> "list[Atoms]":
+    def geometries(self, kind: str | None = None) -> list[Atoms]:
         """What the oracle found, such as each `ts` and `reactant`, with the properties in `info`."""
         from campaign.geometries import found
 
         return list(found(self.store, self.store.everything(), kind))
 
-    def predict(self, top: int | None = None) -> "pd.DataFrame":
+    def predict(self, top: int | None = None) -> pd.DataFrame:
         """Mean and sd of a new result for each candidate; with `top`, for that many, the best predicted first."""
         picks = self.store.everything()
         others = [name for name in summary.property_names(self.store, picks) if name not in self.objective.names]
@@ -139,7 +139,7 @@ class Campaign:
         """One complex, named by a ligand per site, whatever the budget. A known result is not computed again."""
         return self._evaluate([self.space.find(ligands)])[0]
 
-    def ask(self, count: int = 1, geometries: str | Path | None = None) -> "pd.DataFrame":
+    def ask(self, count: int = 1, geometries: str | Path | None = None) -> pd.DataFrame:
         """Picks for you to evaluate and `tell`. They stay pending until then, and `run` leaves them alone.
 
         `geometries` is a folder for their start geometries.
@@ -153,7 +153,7 @@ class Campaign:
             write_starts(self.strategy, self.store, picks, Path(geometries))
         return _frame((list(self.space.columns), [list(each.ligands.values()) for each in picks]))
 
-    def tell(self, results: "str | Path | pd.DataFrame") -> int:
+    def tell(self, results: str | Path | pd.DataFrame) -> int:
         """Records a table of results, all or nothing. Returns how many rows were news."""
         if not isinstance(results, str | Path):
             with TemporaryDirectory() as folder:
@@ -180,7 +180,7 @@ class Campaign:
         """Stops the running jobs, and with them the driver. Their picks go on from their last step in the next run."""
         return cancel(self.store)
 
-    def analysis(self) -> "Analysis":
+    def analysis(self) -> Analysis:
         """The report's tables and figures."""
         from campaign.report.analysis import Analysis
 
@@ -202,7 +202,7 @@ class Campaign:
         rules: Sequence[str] = (),
         seeds: int = 10,
         evaluations: int | None = None,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Replays the table, or the results so far, changing one setting at a time. Writes `compare.html`."""
         from campaign.compare import Replay, variants
         from campaign.report.comparison import representation_plots, write_comparison
@@ -214,7 +214,7 @@ class Campaign:
         write_comparison(self.folder / "compare.html", replay, curves, representation_plots(replay, named))
         return curves
 
-    def refine(self, level: str, top: int = 5) -> "pd.DataFrame":
+    def refine(self, level: str, top: int = 5) -> pd.DataFrame:
         """The best few barriers at another level, at their stored geometries. They get a database of their own."""
         from oracles.engines.level import Level
         from oracles.h2_activation.refinement import Refinement
@@ -254,7 +254,7 @@ class Campaign:
         return Jobs(self.store, self.strategy, self.budget, self.dispatch, backend(self.dispatch.kind)(self.dispatch))
 
 
-def _frame(table: summary.Rows) -> "pd.DataFrame":
+def _frame(table: summary.Rows) -> pd.DataFrame:
     import pandas as pd
 
     return pd.DataFrame(table[1], columns=table[0])

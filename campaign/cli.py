@@ -233,13 +233,13 @@ def refine(
     _print(_open(folder).refine(level, top))
 
 
-def _open(folder: Path) -> "Campaign":
+def _open(folder: Path) -> Campaign:
     from campaign.campaign import Campaign
 
     return Campaign.open(folder)
 
 
-def _store(folder: Path) -> "Store":
+def _store(folder: Path) -> Store:
     """Without loading any chemistry, if the database is there."""
     from campaign.store.store import FILE, Store
 

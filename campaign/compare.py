@@ -53,7 +53,7 @@ class Replay:
     known: Picks
 
     @classmethod
-    def of(cls, strategy: Strategy, picks: Picks) -> "Replay":
+    def of(cls, strategy: Strategy, picks: Picks) -> Replay:
         pool, known = strategy.pool, [each for each in picks if each.status and not each.blameless]
         if isinstance(table := strategy.oracle, Table):
             candidates = [*map(pool.candidate, pool.rows)]

@@ -33,7 +33,7 @@ class SpaceSection(Section):
     multiplicity: Count = 1
     exclude: tuple[Names, ...] = ()
 
-    def build(self, folder: Path) -> "Space":
+    def build(self, folder: Path) -> Space:
         from campaign.space.space import Space
 
         return Space(ligands=locate(folder, self.ligands), **self.model_dump(exclude={"ligands"}))
@@ -44,7 +44,7 @@ class LibrarySection(Section):
     multiplicity: Count | None = None
     exclude: Names = ()
 
-    def build(self, folder: Path) -> "Space":
+    def build(self, folder: Path) -> Space:
         from campaign.space.library import Library
 
         return Library(locate(folder, self.structures), self.multiplicity, self.exclude)
@@ -57,7 +57,7 @@ class OracleSection(Section):
 
     kind: Choice
 
-    def build(self, folder: Path, objective: Objective) -> "Oracle":
+    def build(self, folder: Path, objective: Objective) -> Oracle:
         made = self._class(folder)
         keys, given = dict(inspect.signature(made, eval_str=True).parameters), dict(self.model_extra or {})
         known = {"wanted": objective.names} if keys.pop("wanted", None) else {}
@@ -75,7 +75,7 @@ class OracleSection(Section):
             raise SetupError(_explained(error, arguments, "oracle")) from None
         return made(**known, **given)
 
-    def _class(self, folder: Path) -> "type[Oracle]":
+    def _class(self, folder: Path) -> type[Oracle]:
         import oracles
 
         if not is_reference(self.kind):
@@ -141,7 +141,7 @@ def read_config(folder: Path) -> Config:
         given = tomllib.loads(path.read_text("utf-8-sig"))
         kind = LibraryConfig if isinstance(given.get("space"), dict) and "structures" in given["space"] else Config
         return kind.model_validate(given)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise SetupError(f"{path} does not exist; name a campaign's folder, or make one with `campaign init`") from None
     except UnicodeDecodeError:
         raise SetupError(f"{path} is not UTF-8 text; save it as UTF-8") from None

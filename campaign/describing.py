@@ -26,7 +26,7 @@ def describe(
     level: str = "xtb",
     moda: Mapping[str, str | None] | None = None,
     cache: str | Path | None = None,
-) -> "pd.DataFrame | dict[str, Any]":
+) -> pd.DataFrame | dict[str, Any]:
     """By structure's name: a table for vectors, and networkx graphs for graphs. `cache` is a folder."""
     import pandas as pd
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def write_starts(strategy: "Strategy", store: Store, picks: Sequence[Evaluation], folder: Path) -> None:
+def write_starts(strategy: Strategy, store: Store, picks: Sequence[Evaluation], folder: Path) -> None:
     oracle, knowledge = strategy.oracle, strategy.knowledge
     square = knowledge.space.identity().get("geometry") == "square-planar"
     if not oracle.hints and square and "barrier" in strategy.objective.names:

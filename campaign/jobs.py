@@ -70,7 +70,7 @@ class Jobs:
     """Use it only while holding the campaign's lock."""
 
     store: Store
-    strategy: "Strategy"
+    strategy: Strategy
     budget: Budget
     dispatch: Dispatch
     backend: Backend

@@ -21,7 +21,7 @@ class Reference:
     name: str
 
     @classmethod
-    def parse(cls, text: str, folder: Path) -> "Reference":
+    def parse(cls, text: str, folder: Path) -> Reference:
         file, _, name = text.strip().rpartition(":")
         if not file.endswith(".py") or not (folder / file).is_file():
             raise SetupError(f"{text!r} must be file.py:name, with the file in {folder}")

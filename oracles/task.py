@@ -28,7 +28,7 @@ class Candidate(Mapping[str, str]):
     """A complex, which also reads as a mapping from site to ligand name: `candidate["B"]`."""
 
     sites: tuple[str, ...]
-    complex: "Complex"
+    complex: Complex
 
     def __getitem__(self, site: str) -> str:
         return dict(zip(self.sites, self.complex.ligands, strict=True))[site].name
@@ -101,22 +101,22 @@ class Oracle:
         return {"kind": "python"}
 
     def select(
-        self, sites: Sequence[str], wanted: Sequence[str], find: "Callable[[Sequence[str]], Complex]"
-    ) -> "Sequence[Complex] | None":
+        self, sites: Sequence[str], wanted: Sequence[str], find: Callable[[Sequence[str]], Complex]
+    ) -> Sequence[Complex] | None:
         """The only complexes that it knows, or None for all. `find` turns a ligand name per site into one."""
         return None
 
-    def check_ligand(self, ligand: "Ligand", metal: str) -> None:
+    def check_ligand(self, ligand: Ligand, metal: str) -> None:
         """Raises `CalculationError` if every complex of this ligand is bound to fail."""
 
-    def check(self, complex_: "Complex") -> None:
+    def check(self, complex_: Complex) -> None:
         """Raises `SetupError` if it cannot treat complexes like this one at all."""
 
-    def estimate(self, complex_: "Complex") -> Estimate | None:
+    def estimate(self, complex_: Complex) -> Estimate | None:
         """Rough needs of one evaluation."""
         return None
 
-    def starts(self, complex_: "Complex", hints: Mapping[str, float]) -> "dict[str, Atoms]":
+    def starts(self, complex_: Complex, hints: Mapping[str, float]) -> dict[str, Atoms]:
         """Start geometries for someone else's calculation, each under what it is a guess of."""
         from oracles.molecules.building import built
         from oracles.molecules.xyz import as_atoms

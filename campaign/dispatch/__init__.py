@@ -11,23 +11,23 @@ if TYPE_CHECKING:
 class Backend:
     """Gets a prepared job's worker started somewhere. A worker that has started shows by itself that it lives."""
 
-    def __init__(self, dispatch: "Dispatch") -> None:
+    def __init__(self, dispatch: Dispatch) -> None:
         """Raises `SetupError` if it cannot work here."""
         self.dispatch = dispatch
 
-    def start(self, job: "Job") -> None:
+    def start(self, job: Job) -> None:
         raise NotImplementedError
 
     def close(self) -> None:
         """The driver is leaving."""
 
     @staticmethod
-    def holds(job: "Job") -> bool:
+    def holds(job: Job) -> bool:
         """Whether it may yet start, or still has, this job. Any process may ask."""
         return False
 
     @staticmethod
-    def withdraw(job: "Job") -> None:
+    def withdraw(job: Job) -> None:
         """Takes the job out of its queue."""
 
 

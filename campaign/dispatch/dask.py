@@ -30,7 +30,7 @@ _futures: dict[Job, Any] = {}
 class Dask(Backend):
     """Whoever reaches a scheduler can run code as its owner, so those started here need TLS keys made for them."""
 
-    def __init__(self, dispatch: "Dispatch") -> None:
+    def __init__(self, dispatch: Dispatch) -> None:
         super().__init__(dispatch)
         if not all(map(find_spec, ["distributed", "dask_jobqueue", "cryptography"])):
             raise SetupError('[dispatch] kind "dask" needs an extra: pip install "vaska-campaign[dask]"')

@@ -51,7 +51,7 @@ _queue = _Queue()
 
 
 class Slurm(Backend):
-    def __init__(self, dispatch: "Dispatch") -> None:
+    def __init__(self, dispatch: Dispatch) -> None:
         super().__init__(dispatch)
         if not (shutil.which("sbatch") and shutil.which("srun")):
             raise SetupError('[dispatch] kind "slurm" needs sbatch; run the campaign on a login node of the cluster')

@@ -98,7 +98,7 @@ class Features:
     def sites(self) -> SiteFeatures:
         return SiteFeatures(self.ligands, self.space.sites, self.space.members, self.space.symmetries, self.own)
 
-    def structural(self, name: str) -> "Described":
+    def structural(self, name: str) -> Described:
         from campaign.features.structural import MOST_STRUCTURES, Described
 
         if name not in self._built:
@@ -119,7 +119,7 @@ class Features:
             parts |= {f"{name} {kind}": table for kind, table in own.items()}
         return parts
 
-    def vectors(self, rows: NDArray, names: Sequence[str] | None = None) -> "list[csr_array]":
+    def vectors(self, rows: NDArray, names: Sequence[str] | None = None) -> list[csr_array]:
         """A matrix for each representation."""
         from scipy.sparse import csr_array
 

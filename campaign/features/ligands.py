@@ -31,7 +31,7 @@ def donor_descriptors(ligand: Ligand) -> list[float]:
     ]
 
 
-def _unrolled_counts(ligands: Sequence[Ligand]) -> "csr_array":
+def _unrolled_counts(ligands: Sequence[Ligand]) -> csr_array:
     """Morgan counts with a column for each repeat of an environment, so that a product counts what two share."""
     from scipy.sparse import csr_array
 

@@ -48,7 +48,7 @@ class Columns:
     widths: Mapping[str, int]
 
     @classmethod
-    def of(cls, descriptions: Sequence[Blocks]) -> "Columns":
+    def of(cls, descriptions: Sequence[Blocks]) -> Columns:
         shapes = {(name, block.shape[-1]) for each in descriptions for name, block in each.items()}
         return cls(dict(sorted(shapes)))
 

@@ -26,7 +26,7 @@ class Forecast:
     models: Mapping[str, Model]
 
     @classmethod
-    def of(cls, knowledge: Knowledge, objective: Objective, picks: Picks, focused: bool = False) -> "Forecast | None":
+    def of(cls, knowledge: Knowledge, objective: Objective, picks: Picks, focused: bool = False) -> Forecast | None:
         """None while a property has too few results."""
         focus = {goal.name: goal for goal in objective.goals if focused and objective.single and not objective.limits}
         models = {name: each for name in objective.names if (each := knowledge.model(name, picks, focus.get(name)))}

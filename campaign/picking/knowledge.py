@@ -55,10 +55,10 @@ class Knowledge:
         self.features = Features(pool, self.ligands, own, names, model, cache or Cache())
         self._fitted: dict[Hashable, tuple[bytes, Model]] = {}
 
-    def under(self, model: settings.Model) -> "Knowledge":
+    def under(self, model: settings.Model) -> Knowledge:
         return Knowledge(self.features.pool, model, self._keys, self.features.cache, self._usual)
 
-    def aside(self) -> "Knowledge":
+    def aside(self) -> Knowledge:
         """The same, for fits that must not push this one's out of memory."""
         other = copy(self)
         other._fitted = dict(self._fitted)

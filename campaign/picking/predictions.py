@@ -21,7 +21,7 @@ MAX_PREDICTED = 1_000_000  # rows
 
 def predictions(
     strategy: Strategy, picks: Picks, others: Sequence[str], top: int | None, only_new: bool = False
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     import pandas as pd
 
     pool, knowledge = strategy.pool, strategy.knowledge

@@ -83,7 +83,7 @@ class Strategy:
         """The chance that anything else beats the best of these, if a model can tell."""
         try:
             choice = self._acquire(picks, self.knowledge.rows_of(picks), 0, np.random.default_rng(self.seed))
-        except (RuntimeError, ValueError):
+        except RuntimeError, ValueError:
             return None
         return choice.chance if choice else None
 

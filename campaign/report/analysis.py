@@ -31,10 +31,10 @@ SHORTLIST = 10
 OUTLYING = 3.0  # standard deviations
 
 
-def table(compute: Callable[["Analysis"], pd.DataFrame | None]) -> "cached_property[pd.DataFrame]":
+def table(compute: Callable[[Analysis], pd.DataFrame | None]) -> cached_property[pd.DataFrame]:
     """A model that cannot be fitted costs one table, not the report."""
 
-    def guarded(analysis: "Analysis") -> pd.DataFrame:
+    def guarded(analysis: Analysis) -> pd.DataFrame:
         try:
             found = compute(analysis)
         except (RuntimeError, ValueError, SetupError) as error:
@@ -67,7 +67,7 @@ class Analysis:
         return {name: getattr(self, name) for name in TABLES}
 
     @cached_property
-    def figures(self) -> "dict[str, Figure]":
+    def figures(self) -> dict[str, Figure]:
         from campaign.report.figures import figures
 
         return {each.name: each.figure for each in figures(self)}

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 MOST = 1000  # results that representations are compared on
 
 
-def representation_plots(replay: "Replay", named: Sequence[str]) -> list[Plot]:
+def representation_plots(replay: Replay, named: Sequence[str]) -> list[Plot]:
     """For the campaign's own representations and those named, if they are vectors of structures."""
     knowledge, target = replay.own.knowledge, replay.own.objective.names[0]
     names = [each for each in dict.fromkeys([*knowledge.features.names, *named]) if each in SPLIT]
@@ -68,7 +68,7 @@ def representation_plots(replay: "Replay", named: Sequence[str]) -> list[Plot]:
     return plots
 
 
-def write_comparison(path: Path, replay: "Replay", curves: pd.DataFrame, more: list[Plot]) -> Path:
+def write_comparison(path: Path, replay: Replay, curves: pd.DataFrame, more: list[Plot]) -> Path:
     def plot(x: str, y: str, title: str, caption: str, axis: str, **layout: str) -> Plot:
         lines = [
             go.Scatter(

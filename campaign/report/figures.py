@@ -19,7 +19,7 @@ Z90 = 1.645
 PERCENT = {"tickformat": ".0%", "range": [0, 1.02]}
 
 
-def figures(analysis: "Analysis") -> list[Plot]:
+def figures(analysis: Analysis) -> list[Plot]:
     """Named so that each name can be a file's."""
     plots = [plot for part in (_progress, _trust, _why, _looked, _failed) for plot in part(analysis)]
     names = [re.sub(r"\W+", "-", each.name).strip("-") for each in plots]
@@ -31,7 +31,7 @@ def _groups(table: pd.DataFrame, *keys: str) -> Any:
     return [] if table.empty else table.groupby(["property", *keys], sort=False)
 
 
-def _progress(analysis: "Analysis") -> Iterator[Plot]:
+def _progress(analysis: Analysis) -> Iterator[Plot]:
     results, goals = analysis.results, analysis.objective.goals
     if not len(kept := results[results.within_limits.astype(bool)]):
         return
@@ -62,7 +62,7 @@ def _progress(analysis: "Analysis") -> Iterator[Plot]:
         yield Plot("progress", "outlook", "Chance that anything left is better", caption, whole)
 
 
-def _trust(analysis: "Analysis") -> Iterator[Plot]:
+def _trust(analysis: Analysis) -> Iterator[Plot]:
     for (name,), own in _groups(analysis.cross_validation):
         points = dots(own.computed, own.predicted, own.complex, error_y=bars(Z90 * own.sd))
         whole = figure(
@@ -90,7 +90,7 @@ def _trust(analysis: "Analysis") -> Iterator[Plot]:
         yield Plot("trust", f"learning {name}", f"Learning curve of {name}", caption, whole)
 
 
-def _why(analysis: "Analysis") -> Iterator[Plot]:
+def _why(analysis: Analysis) -> Iterator[Plot]:
     for (name, group), own in _groups(analysis.ligand_effects, "set"):
         marker = {"color": [BLUE if count else "white" for count in own.results], "line": {"color": BLUE, "width": 1.5}}
         labels = [f"{count} results" for count in own.results]
@@ -142,7 +142,7 @@ def _why(analysis: "Analysis") -> Iterator[Plot]:
         yield Plot("features", "barrier d_hh", "Barrier against H-H distance", caption, whole)
 
 
-def _looked(analysis: "Analysis") -> Iterator[Plot]:
+def _looked(analysis: Analysis) -> Iterator[Plot]:
     if (places := analysis.map).empty:
         return
     seeds = places.why.map(str).str.endswith(atlas.SEED)
@@ -160,7 +160,7 @@ def _looked(analysis: "Analysis") -> Iterator[Plot]:
     yield Plot("map", "map", "Map of the space", caption, whole)
 
 
-def _failed(analysis: "Analysis") -> Iterator[Plot]:
+def _failed(analysis: Analysis) -> Iterator[Plot]:
     results = analysis.results
     if "d_hh" in results and len(own := results.dropna(subset=["d_hh", "d_hh_guess"])):
         traces = [diagonal(own.d_hh, own.d_hh_guess), dots(own.d_hh, own.d_hh_guess, own.complex)]

@@ -23,7 +23,7 @@ REFERENCES = {
 }
 
 
-def methods(analysis: "Analysis") -> tuple[str, list[str]]:
+def methods(analysis: Analysis) -> tuple[str, list[str]]:
     """The text, and its numbered references."""
     cited: list[str] = []
 

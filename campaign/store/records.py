@@ -33,7 +33,7 @@ class Evaluation:
     estimates: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @classmethod
-    def imagined(cls, ligands: dict[str, str], outcome: Outcome) -> "Evaluation":
+    def imagined(cls, ligands: dict[str, str], outcome: Outcome) -> Evaluation:
         """One that is in no store."""
         said = outcome.status, outcome.reason, outcome.core_seconds or 0.0
         return cls(0, 0, "", ligands, "", "loop", 1, *said, None, {}, None, dict(outcome.properties))

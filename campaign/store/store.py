@@ -50,7 +50,7 @@ class Store:
                 migrations.apply(self.db)
 
     @cached_property
-    def db(self) -> "Database":
+    def db(self) -> Database:
         """For writing. sqlite-utils loads pandas, which a reader such as `status` should not wait for."""
         from sqlite_utils import Database
 

@@ -36,7 +36,7 @@ class Data:
     def standardised(self) -> NDArray:
         return (self.values - self.values.mean()) / self.scale
 
-    def shuffled(self) -> "Data":
+    def shuffled(self) -> Data:
         """In an order that does not depend on the one that the results came in."""
         order = np.lexsort(self.rows.T)[np.random.default_rng(0).permutation(len(self.rows))]
         return Data(self.rows[order], self.values[order], self.variances[order], self.trends)

@@ -30,7 +30,7 @@ class Level:
 
     @classmethod
     @cache
-    def parse(cls, text: str) -> "Level":
+    def parse(cls, text: str) -> Level:
         match = re.fullmatch(r"([^/]+?)(?:-(d3|d3bj))?/([^/]+)(?:/([^/]+))?", text.lower().replace(" ", ""))
         if not match:
             raise SetupError(f"level {text!r} is not functional/basis; write it like 'pbe-d3/def2-svp'")

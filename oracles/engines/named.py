@@ -13,7 +13,7 @@ def is_xtb(level: str) -> bool:
     return level.strip().lower() in ("xtb", "gfn2-xtb", "gfn2")
 
 
-def engine_at(level: str, species: Species, memory_mb: float = 4000, device: str = "cpu") -> "Dft | Xtb":
+def engine_at(level: str, species: Species, memory_mb: float = 4000, device: str = "cpu") -> Dft | Xtb:
     if is_xtb(level):
         from oracles.engines.xtb import Xtb
 

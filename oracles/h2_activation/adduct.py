@@ -28,7 +28,7 @@ class Adduct:
     bent: tuple[int, int]
 
     @classmethod
-    def of(cls, complex_: Complex) -> "list[Adduct]":
+    def of(cls, complex_: Complex) -> list[Adduct]:
         """H2 adds along the axis of the anions and end-on acceptors. Where that is a tie, along either."""
         ranks = [(ligand.charge < 0) + 1.5 * ligand.binds_end_on for ligand in complex_.ligands]
         pairs = {pair: ranks[pair[0]] + ranks[pair[1]] for pair in [(0, 2), (1, 3)]}

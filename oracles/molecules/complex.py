@@ -69,7 +69,7 @@ class Complex:
         """The atoms of a site's ligand that are bonded to its donor."""
         return [sum(bond) - self.donors[site] for bond in self.bonds if self.donors[site] in bond and 0 not in bond]
 
-    def canonical(self) -> "Complex":
+    def canonical(self) -> Complex:
         """The same complex, turned so that nothing computed from it depends on how its sites were listed."""
         turned = (tuple(self.ligands[site] for site in order) for order in self.geometry.keeping(self.chelates))
         return replace(self, ligands=min(turned, key=lambda ligands: [ligand.smiles for ligand in ligands]))

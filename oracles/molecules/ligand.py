@@ -43,7 +43,7 @@ class Ligand:
     def donor(self) -> int:
         return self.donors[0]
 
-    def tooth(self, donor: int) -> "Ligand":
+    def tooth(self, donor: int) -> Ligand:
         """As the site of one donor sees it: that has mark 1, and the others 2."""
         seen = Chem.Mol(self.skeleton)
         for each in self.donors:

@@ -35,7 +35,7 @@ class Structure:
 
     metal = ""
 
-    def canonical(self) -> "Structure":
+    def canonical(self) -> Structure:
         return self
 
     @cached_property
@@ -53,7 +53,7 @@ class Structure:
         return self.species.charge
 
     @property
-    def ligands(self) -> tuple["Structure"]:
+    def ligands(self) -> tuple[Structure]:
         return (self,)
 
     def __eq__(self, other: object) -> bool:
@@ -130,7 +130,7 @@ def _atoms(lines: Sequence[str], at: int, columns: str) -> tuple[tuple[int, ...]
         try:
             x, y, z = (float(each.replace(",", ".")) for each in cells[starts["pos"] :][:3])
             numbers.append(_ELEMENTS[cells[starts["species"]].lower()])
-        except (ValueError, KeyError, IndexError):
+        except ValueError, KeyError, IndexError:
             raise ValueError(f"line {line + 1} is not an element and three coordinates: {lines[line][:60]!r}") from None
         positions.append((x, y, z))
     if not (abs(np.array(positions)) < 1e5).all() or len(set(positions)) < len(positions):

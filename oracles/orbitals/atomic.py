@@ -47,7 +47,7 @@ class NaturalAtoms:
     density: Array
 
     @classmethod
-    def of(cls, own: Wavefunction) -> "NaturalAtoms":
+    def of(cls, own: Wavefunction) -> NaturalAtoms:
         overlap, weighted = own.overlap, own.overlap @ own.density @ own.overlap
         kinds, shells = np.full(len(overlap), RYDBERG), []
         for atom, number in enumerate(own.species.numbers):

@@ -39,7 +39,7 @@ class Nbo:
     interactions: Sequence[tuple[Orbital, Orbital, float]]  # donor, acceptor, and second-order energy in kcal/mol
 
     @classmethod
-    def of(cls, own: Wavefunction) -> "Nbo":
+    def of(cls, own: Wavefunction) -> Nbo:
         """With unpaired electrons it works on the total density, so that they show as half-filled lone pairs."""
         atoms = NaturalAtoms.of(own)
         found = list(lewis_orbitals(atoms))
@@ -61,7 +61,7 @@ class Nbo:
         )
 
     @classmethod
-    def read(cls, path: str | Path) -> "Nbo":
+    def read(cls, path: str | Path) -> Nbo:
         try:
             data = json.loads(Path(path).read_bytes())
             orbitals = {each[0]: Orbital(each[1], each[2], each[3], each[5], each[6][:3]) for each in data["nbo_data"]}

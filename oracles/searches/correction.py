@@ -76,7 +76,7 @@ class Correction:
         design, observed = self._whitened[:, :-1], self._whitened[:, -1]
         return Lesson(self._terms.names, design.T @ design, observed @ design)
 
-    def primed(self) -> "Correction":
+    def primed(self) -> Correction:
         """Without this one's points, but with all that they and its prior say about the named terms."""
         prior = Lesson(self._terms.names, self._prior_precision - np.eye(len(self._prior_shift)), self._prior_shift)
         return Correction(self.internals, self._terms, [prior, self.lesson()])

@@ -36,7 +36,7 @@ class Rotamers:
         self._tried: list[Array] = []
         self.found: list[Walker] = []
 
-    def relax(self, starts: Iterable[Array]) -> "Rotamers":
+    def relax(self, starts: Iterable[Array]) -> Rotamers:
         for start in starts:
             if any(alike(start, each) for each in [*self._tried, *(walker.positions for walker in self.found)]):
                 continue
@@ -57,7 +57,7 @@ class Rotamers:
             self.found = [each for each in ranked if each not in twins[1:]]
         return self
 
-    def explore(self) -> "Rotamers":
+    def explore(self) -> Rotamers:
         for site in range(len(self._complex.ligands)):
             self.relax(self._changes(site, self.lowest()))
         log.info(

@@ -85,13 +85,13 @@ class Search:
                 self.correction.add(point.positions, point.energy - energy, point.gradient - gradient)
         return points
 
-    def checking(self, check: Callable[[Array], None]) -> "Search":
+    def checking(self, check: Callable[[Array], None]) -> Search:
         """The same search, with all it has learned, under another check."""
         other = copy(self)
         other.check = check
         return other
 
-    def afresh(self) -> "Search":
+    def afresh(self) -> Search:
         """One that knows the named terms that this has learned, but none of its local detail.
 
         That detail favours the rotamer it was fitted on.

@@ -124,7 +124,7 @@ class Walker:
     def displaced(self, step: Array) -> Array:
         return self._chart.move(step)[0]
 
-    def downhill(self, direction: Array, length: float) -> "Walker":
+    def downhill(self, direction: Array, length: float) -> Walker:
         """Another walker, a jump away, that only goes down."""
         other = copy(self)
         other.uphill = None
