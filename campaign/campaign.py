@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from campaign import dry_run, loop, summary, telling
+from campaign import channels, dry_run, loop, summary, telling
 from campaign.budget import Budget
 from campaign.config import FILE, read_config
 from campaign.dispatch import backend
@@ -20,12 +20,12 @@ from campaign.settings import Dispatch, Loop, Model, Objective
 from campaign.space.pool import Pool
 from campaign.space.space import Space
 from campaign.store.agreement import agree
-from campaign.store.records import Evaluation
+from campaign.store.records import CHANNEL, Evaluation
 from campaign.store.store import Store
 from oracles.errors import SetupError
 from oracles.function import Function
 from oracles.table import read_outcomes
-from oracles.task import Candidate, Oracle
+from oracles.task import LOWEST, Candidate, Oracle
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,11 +78,14 @@ class Campaign:
             raise fault
         self.folder.mkdir(parents=True, exist_ok=True)
         self.store = Store(self.folder)
+        self.oracle = channels.held(self.oracle, space, self.store)
         knowledge = Knowledge(pool, self.model, self.store.ligands(), Cache(self.folder), self.oracle.features)
         in_hours = bool(self.budget.core_hours or self.budget.wall_hours)
         self.strategy = Strategy(knowledge, pool, self.oracle, self.objective, self.loop, seed, in_hours)
         self._picker = Picker(self.store, self.strategy, self.budget)
         fixed = space.identity() | {f"oracle {key}": value for key, value in self.oracle.identity().items()}
+        if self.oracle.channel:
+            fixed[CHANNEL] = self.oracle.channel
         free = {"seed": seed, "columns": space.columns, "charges": space.charges, "exclude": space.exclude}
         free["properties"] = list(self.oracle.properties or wanted)
         for name in ("objective", "budget", "loop", "model", "dispatch"):
@@ -144,6 +147,7 @@ class Campaign:
 
         `geometries` is a folder for their start geometries.
         """
+        channels.check_can_go_on(self.store)
         if geometries:
             Path(geometries).mkdir(parents=True, exist_ok=True)
         picks = self._picker.pick(count, "user")
@@ -159,6 +163,7 @@ class Campaign:
             with TemporaryDirectory() as folder:
                 results.to_csv(path := Path(folder) / "DataFrame", index=False)
                 return self.tell(path)
+        channels.check_can_go_on(self.store)
         known = self.oracle.properties
         rows = read_outcomes(results, self.space.columns, known or self.objective.names, others=not known)
         return telling.tell(self.store, self.space, str(results), rows)
@@ -175,6 +180,15 @@ class Campaign:
                 self.store.reopen(pick.id)
                 self.store.hand_to(pick.id, "request")
         return loop.fulfil(jobs, [pick.key for pick in failed])
+
+    def widen(self) -> int:
+        """Makes the lowest channel count, in a campaign that is held to one. Returns how many picks that reopens.
+
+        Each keeps the channel that it has, and `run` adds the others.
+        """
+        count = channels.widen(self.store, self.oracle)
+        self.oracle = self.strategy.oracle = channels.along(self.oracle, LOWEST)
+        return count
 
     def cancel(self) -> int:
         """Stops the running jobs, and with them the driver. Their picks go on from their last step in the next run."""
@@ -249,6 +263,7 @@ class Campaign:
         return loop.fulfil(jobs, keys)
 
     def _jobs(self) -> Jobs:
+        channels.check_can_go_on(self.store)
         if self.oracle.manual:
             raise SetupError("a manual oracle computes nothing; use `campaign ask`, then `campaign tell`")
         return Jobs(self.store, self.strategy, self.budget, self.dispatch, backend(self.dispatch.kind)(self.dispatch))

@@ -171,6 +171,13 @@ def retry(folder: Folder) -> None:
 
 
 @app.command()
+def widen(folder: Folder) -> None:
+    """Make the lowest channel count, in a campaign that is held to one."""
+    count = _open(folder).widen()
+    log.info("%d picks wait for their other channels. Take any `channel` out of [oracle], then run it", count)
+
+
+@app.command()
 def cancel(folder: Folder) -> None:
     """Stop the running jobs. The next run goes on from their last steps."""
     from campaign import jobs

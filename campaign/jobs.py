@@ -181,6 +181,7 @@ class Jobs:
             self.dispatch.memory_mb,
             seed=pick.try_ - 1,
             contention=self._contention(picks) if self.strategy.loop.stop_early and pick.owner == "loop" else {},
+            known=self.store.channels(pick.id),
         )
         work = cloudpickle.dumps((self.oracle, task))
         # A folder that this campaign has not used may be left from a deleted database, at another level of theory.

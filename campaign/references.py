@@ -33,6 +33,10 @@ class Reference:
             raise SetupError(f"cannot load {text}: {type(error).__name__}: {error}") from error
         return reference
 
+    @property
+    def code_name(self) -> str:
+        return f"{self.path.name}:{self.name}"
+
     def load(self) -> Any:
         import cloudpickle
 

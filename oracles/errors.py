@@ -1,9 +1,6 @@
 """A set-up that can never work differs from a calculation that did not."""
 
 from collections.abc import Mapping
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class SetupError(Exception):
@@ -12,6 +9,10 @@ class SetupError(Exception):
 
 class CalculationError(Exception):
     """The chemistry failed for one molecule. The message becomes the recorded reason."""
+
+
+class DamagedFileError(CalculationError):
+    """A file that a job left is missing or cannot be read. The message names it."""
 
 
 class PausedError(Exception):
@@ -23,7 +24,7 @@ def spelt(name: str) -> str:
     return "-".join(name.lower().replace("_", " ").split())
 
 
-def one_of(choices: Mapping[str, T], name: str, key: str) -> T:
+def one_of[T](choices: Mapping[str, T], name: str, key: str) -> T:
     if name not in choices:
         raise SetupError(f"{key} {name!r} is unknown; choose one of {', '.join(choices)}")
     return choices[name]

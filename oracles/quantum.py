@@ -1,7 +1,7 @@
 """What the oracles that run DFT or xTB share: their limits, their checks and their journal."""
 
+import os
 from collections.abc import Sequence
-from contextlib import chdir
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -37,7 +37,7 @@ class QuantumOracle(Oracle):
         raise NotImplementedError
 
     def evaluate(self, complex_: Complex, task: Task, journal: Journal) -> Outcome:
-        """Of a complex that has passed the checks, in the task's folder. It may raise `CalculationError`."""
+        """Of a complex that has passed the checks. It may raise `CalculationError`."""
         raise NotImplementedError
 
     def functions(self, numbers: Sequence[int]) -> int:
@@ -65,8 +65,11 @@ class QuantumOracle(Oracle):
         if metal and len(ligand.donors) == 1:
             check_buildable(ligand, atomic_numbers[metal])
 
-    def __call__(self, task: Task) -> Outcome:
+    def set_up_process(self, task: Task) -> None:
         borrow_openblas()
+        os.chdir(task.folder)  # where a user's calculator leaves its files
+
+    def __call__(self, task: Task) -> Outcome:
         journal, complex_ = Journal(task.folder / JOURNAL), task.candidate.complex
         try:
             if not 1 < len(complex_.species.numbers) <= MAX_ATOMS:
@@ -74,7 +77,6 @@ class QuantumOracle(Oracle):
             self.check(complex_)
             for ligand in complex_.ligands:
                 self.check_ligand(ligand, complex_.metal)
-            with chdir(task.folder):  # where a user's calculator leaves its files
-                return self.evaluate(complex_.canonical(), task, journal)
+            return self.evaluate(complex_.canonical(), task, journal)
         except (CalculationError, SetupError) as error:
             return Outcome("failed", reason=str(error), gradient_calls=len(journal))

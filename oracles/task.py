@@ -1,12 +1,14 @@
 """What an oracle is given and what it gives back."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from oracles.errors import CalculationError
+from oracles.errors import CalculationError, SetupError
 
 if TYPE_CHECKING:
     from ase import Atoms
@@ -14,13 +16,38 @@ if TYPE_CHECKING:
     from oracles.molecules.complex import Complex
     from oracles.molecules.ligand import Ligand
 
-Status = Literal["ok", "failed", "barrierless", "stopped"]
+type Status = Literal["ok", "failed", "barrierless", "stopped"]
+
+LOWEST = "lowest"  # as a `channel`: all are weighed, and the lowest counts
 
 JOURNAL = "gradients.jsonl"  # in a task's folder: a line for each step that a later attempt need not repeat
 
 
 def gradient_calls(folder: Path) -> int:
     return (folder / JOURNAL).read_bytes().count(b"\n") if (folder / JOURNAL).exists() else 0
+
+
+def channel_named(text: str, names: Sequence[str], where: str) -> str:
+    """The channel that the text stands for, in any letter case and with its sites in either order.
+
+    Without `names`, any text is a channel.
+    """
+
+    def sites(name: str) -> list[str]:
+        return sorted(re.split(r"[\s\-\N{EN DASH}]+", name.strip().casefold()))
+
+    choices = [LOWEST, *names]
+    found = [name for name in choices if name == text] or [name for name in choices if sites(name) == sites(text)]
+    if names and not found:
+        raise SetupError(f"{where} {text!r} is unknown; choose one of {', '.join(choices)}")
+    return found[0] if found else text.strip()
+
+
+def code_name(code: object) -> str:
+    """What stands for the user's function or class in an oracle's `identity`. It survives moving the folder."""
+    if isinstance(code, partial):
+        return code_name(code.func)
+    return getattr(code, "code_name", None) or getattr(code, "__name__", type(code).__name__)
 
 
 @dataclass(frozen=True)
@@ -50,11 +77,13 @@ class Task:
     seed: int = 0  # differs from try to try
     # An oracle may stop once it is sure that a property lies outside its range here.
     contention: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    # By channel, what is known already, when a finished complex comes back for other channels or a new property.
+    known: Mapping[str, Outcome] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """Only an `ok` outcome holds properties, and they are finite."""
+    """Only an `ok` outcome holds properties, and they are finite. Its `reason`, if any, says what stays in doubt."""
 
     status: Status
     properties: Mapping[str, float] = field(default_factory=dict)
@@ -62,6 +91,14 @@ class Outcome:
     gradient_calls: int | None = None
     estimates: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # mean and sd, if `stopped`
     core_seconds: float | None = None  # what a look-up is to be charged, as if it had been computed
+    channel: str = ""  # the way of reacting that the properties belong to
+    channels: Mapping[str, Outcome] = field(default_factory=dict)  # what became of each that was weighed
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> Outcome:
+        """The inverse of `dataclasses.asdict`."""
+        channels = {name: cls.from_dict(each) for name, each in fields.get("channels", {}).items()}
+        return cls(**{**fields, "channels": channels})
 
     def __post_init__(self) -> None:
         if self.status != "ok" and self.properties:
@@ -95,10 +132,15 @@ class Oracle:
     features: Sequence[str] = ("soap",)  # the representations that suit it, for a space of structures
     instant = False  # only looks up, so it needs no process
     manual = False  # never called: its results come through `tell`
+    channel: str | None = None  # `LOWEST`, or the one channel that it is held to; the campaign settles it
 
     def identity(self) -> dict[str, Any]:
         """What must stay the same for its results to belong in one campaign."""
         return {"kind": "python"}
+
+    def channels(self, sites: Sequence[str], symmetries: Sequence[Sequence[int]]) -> Sequence[str]:
+        """The names of the ways to react that it tells apart, in a space with these columns and rotations."""
+        return ()
 
     def select(
         self, sites: Sequence[str], wanted: Sequence[str], find: Callable[[Sequence[str]], Complex]
@@ -122,6 +164,9 @@ class Oracle:
         from oracles.molecules.xyz import as_atoms
 
         return {"complex": as_atoms(complex_, complex_.species, built(complex_))}
+
+    def set_up_process(self, task: Task) -> None:
+        """Called first in a job's own process, and nowhere else, so it may change what the whole process shares."""
 
     def __call__(self, task: Task) -> Outcome:
         """Raise `CalculationError`, or return a failed outcome, when the chemistry fails."""

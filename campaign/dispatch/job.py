@@ -103,7 +103,7 @@ class Job:
         if self.alive:  # asked first: a job writes its result before it lets go
             return None
         if fields := self._read("result"):
-            return Ending(**fields | {"outcome": fields["outcome"] and Outcome(**fields["outcome"])})
+            return Ending(**fields | {"outcome": fields["outcome"] and Outcome.from_dict(fields["outcome"])})
         state, order = "cancelled" if self.file("cancel").exists() else "lost", self.order
         if not order or self.stake({}) or not (claim := self.claim()):
             return Ending(state, "the worker never started")

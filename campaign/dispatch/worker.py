@@ -76,7 +76,9 @@ def work(job: Job, began: float) -> None:
 
     threading.Thread(target=watch, daemon=True).start()
     try:
-        outcome = outcome_of(*pickle.loads(job.file("task").read_bytes()))
+        oracle, task = pickle.loads(job.file("task").read_bytes())
+        oracle.set_up_process(task)
+        outcome = outcome_of(oracle, task)
     except BaseException as error:
         log.exception("the worker could not go on")
         end("lost", f"{type(error).__name__}: {error}")

@@ -273,7 +273,7 @@ class Space:
 
     def _fitting(self, ligands: Sequence[Ligand]) -> list[list[Ligand]]:
         turned = ([ligands[at] for at in turn] for turn in self.rotations)
-        return [each for each in turned if all(map(dict.__contains__, self._ranks, each))]
+        return [each for each in turned if all(map(dict.__contains__, self._ranks, each, strict=True))]
 
     def ligand(self, name: str) -> Ligand:
         if name in self.named:

@@ -1,15 +1,18 @@
 """What is read from the store."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from oracles.files import slug
 from oracles.task import Outcome
 
 # Picked by the loop, named in `evaluate`, asked for or told, or put off because the space or the budget has shrunk.
-Owner = Literal["loop", "request", "user", "shelf"]
+type Owner = Literal["loop", "request", "user", "shelf"]
 
 RETRACTED, SET_ASIDE = "retracted", "set aside"  # how the reasons begin
+CHANNEL = "oracle channel"  # the setting that says which channel the results stand for
+MIXED = "mixed"  # its value where format 1 or 2 holds one channel of each complex, and not always the same
+UNNAMED = "unnamed"  # the channel of a result in such a campaign, where nothing tells which it was
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Evaluation:
     gradient_calls: int | None
     guesses: dict[str, float]
     folder: str | None
+    channel: str = ""
     properties: dict[str, float] = field(default_factory=dict)
     estimates: dict[str, tuple[float, float]] = field(default_factory=dict)
 
@@ -36,7 +40,7 @@ class Evaluation:
     def imagined(cls, ligands: dict[str, str], outcome: Outcome) -> Evaluation:
         """One that is in no store."""
         said = outcome.status, outcome.reason, outcome.core_seconds or 0.0
-        return cls(0, 0, "", ligands, "", "loop", 1, *said, None, {}, None, dict(outcome.properties))
+        return cls(0, 0, "", ligands, "", "loop", 1, *said, None, {}, None, outcome.channel, dict(outcome.properties))
 
     @property
     def label(self) -> str:
@@ -45,7 +49,7 @@ class Evaluation:
     @property
     def slug(self) -> str:
         """For a file's name."""
-        return re.sub(r"[^A-Za-z0-9]+", "-", self.label)[:80].strip("-")
+        return slug(self.label)
 
     @property
     def blameless(self) -> bool:
@@ -54,7 +58,9 @@ class Evaluation:
 
     def __str__(self) -> str:
         numbers = ", ".join(f"{name} {value:.4g}" for name, value in list(self.properties.items())[:6])
-        return f"{self.label}: {numbers or self.status or 'pending'}" + (f" ({self.reason})" if self.reason else "")
+        channel = f" along {self.channel}" if self.channel else ""
+        reason = f" ({self.reason})" if self.reason else ""
+        return f"{self.label}: {numbers or self.status or 'pending'}{channel}{reason}"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,11 @@
 """The tables. A released migration never changes: add another."""
 
+import json
+from pathlib import Path
+
 from sqlite_utils import Database, Migrations
+
+from campaign.store.records import CHANNEL, MIXED
 
 migrations = Migrations("campaign")
 
@@ -90,6 +95,20 @@ CREATE TABLE overheads (  -- computing that belongs to no pick, such as candidat
 CREATE INDEX running_attempts ON attempts (state) WHERE state = 'running'
 """
 
+THIRD = """
+ALTER TABLE results ADD COLUMN channel TEXT NOT NULL DEFAULT '';
+ALTER TABLE retractions ADD COLUMN channel TEXT NOT NULL DEFAULT '';
+CREATE TABLE channels (  -- each way of reacting that was weighed for a pick, the one that counts included
+    pick INTEGER NOT NULL REFERENCES picks (id),
+    channel TEXT NOT NULL,
+    status TEXT NOT NULL,  -- as of a result
+    reason TEXT NOT NULL,
+    properties TEXT NOT NULL,  -- JSON
+    estimates TEXT NOT NULL,  -- JSON: mean and sd, of one that was stopped
+    PRIMARY KEY (pick, channel)
+)
+"""
+
 
 @migrations()
 def create_tables(db: Database) -> None:
@@ -99,6 +118,43 @@ def create_tables(db: Database) -> None:
 @migrations()
 def add_outlooks_retractions_and_overheads(db: Database) -> None:
     _apply(db, SECOND, 2)
+
+
+@migrations()
+def add_channels(db: Database) -> None:
+    _apply(db, THIRD, 3)
+    settings = {key: json.loads(value) for key, value in db.execute("SELECT key, value FROM settings ORDER BY id")}
+    if settings.get("oracle kind") == "h2-activation" and db["picks"].count:
+        _label_barriers(db, settings["sites"])
+
+
+def _label_barriers(db: Database, sites: list[str]) -> None:
+    """Each was computed along one axis. Those that were told count as the campaign's own."""
+    from campaign.store.released_channels import channel_used
+    from oracles.h2_activation.channels import axes_are_told_apart
+    from oracles.molecules.geometry import Geometry
+
+    smiles = dict(db.execute("SELECT name, smiles FROM ligands").fetchall())
+    home = Path(db.execute("PRAGMA database_list").fetchone()[2]).parent
+    picks = db.execute("SELECT id, ligands, key, folder, status IN ('ok', 'barrierless') FROM evaluations").fetchall()
+    computed = {
+        pick: channel_used(ligands, key, smiles, home / folder)
+        for pick, ligands, key, folder, answered in picks
+        if folder and answered
+    }
+    used = set(computed.values()) or {channel_used(ligands, key, smiles, None) for _, ligands, key, *_ in picks}
+    symmetries = [turn for turn in Geometry("square-planar").rotations if [sites[at] for at in turn] == sites]
+    own = used.pop() if len(used) == 1 and axes_are_told_apart(symmetries) else ""
+    for pick, *_, answered in picks:
+        channel = computed.get(pick, own)
+        db.execute("UPDATE retractions SET channel = ? WHERE pick = ?", [channel, pick])
+        if answered and channel:
+            db.execute("UPDATE results SET channel = ? WHERE pick = ?", [channel, pick])
+            properties = dict(db.execute("SELECT property, value FROM measurements WHERE pick = ?", [pick]).fetchall())
+            row = "SELECT pick, channel, status, reason, ?, '{}' FROM results WHERE pick = ?"
+            db.execute(f"INSERT INTO channels {row}", [json.dumps(properties), pick])
+    setting = "INSERT INTO settings (changed, key, value) VALUES (strftime('%Y-%m-%dT%H:%M:%S+00:00'), ?, ?)"
+    db.execute(setting, [CHANNEL, json.dumps(own or MIXED)])
 
 
 def _apply(db: Database, script: str, version: int) -> None:

@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from campaign.budget import Spend
-from campaign.store.records import RETRACTED, Attempt, Evaluation, Owner
+from campaign.store.records import CHANNEL, MIXED, RETRACTED, UNNAMED, Attempt, Evaluation, Owner
 from oracles.errors import SetupError
-from oracles.task import Outcome
+from oracles.task import LOWEST, Outcome
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
 FILE = "campaign.db"
-VERSION = 2  # of the schema; the last migration puts it in `PRAGMA user_version`
+VERSION = 3  # of the schema; the last migration puts it in `PRAGMA user_version`
 
 
 def now() -> str:
@@ -79,6 +79,20 @@ class Store:
             for key, value in self._connection.execute("SELECT key, value FROM settings ORDER BY id")
         }
 
+    def channel(self) -> str:
+        """That its results stand for: a name, `LOWEST`, `MIXED`, or nothing if the oracle has no channels."""
+        return json.loads(
+            self._one("""SELECT coalesce((SELECT value FROM settings WHERE key = ? ORDER BY id DESC), '""')""", CHANNEL)
+        )
+
+    def channels(self, pick: int) -> dict[str, Outcome]:
+        """What became of each channel that was weighed."""
+        query = "SELECT channel, status, properties, reason, estimates FROM channels WHERE pick = ? ORDER BY rowid"
+        return {
+            name: Outcome(status, json.loads(properties), reason, estimates=json.loads(estimates), channel=name)
+            for name, status, properties, reason, estimates in self._connection.execute(query, [pick])
+        }
+
     def set(self, key: str, value: Any) -> None:
         self._insert("settings", changed=now(), key=key, value=json.dumps(value))
 
@@ -102,9 +116,10 @@ class Store:
     def evaluations(self, where: str, *values: Any) -> list[Evaluation]:
         with self.transaction("DEFERRED"):
             columns = "id, round, method, ligands, key, owner, try, status, reason, core_seconds, gradient_calls"
-            query = f"SELECT {columns}, guesses, folder FROM evaluations WHERE {where} ORDER BY id"
+            channel = "coalesce((SELECT channel FROM results WHERE pick = evaluations.id), '')"
+            query = f"SELECT {columns}, guesses, folder, {channel} FROM evaluations WHERE {where} ORDER BY id"
             found = {
-                row[0]: Evaluation(*row[:3], json.loads(row[3]), *row[4:11], json.loads(row[11] or "{}"), row[12])  # type: ignore[call-arg]
+                row[0]: Evaluation(*row[:3], json.loads(row[3]), *row[4:11], json.loads(row[11] or "{}"), *row[12:])  # type: ignore[call-arg]
                 for row in self._connection.execute(query, values)
             }
             # Not from the view, whose JSON rounds the numbers.
@@ -147,8 +162,11 @@ class Store:
         return self._connection.execute("SELECT results, chance FROM outlooks ORDER BY id").fetchall()
 
     def retractions(self, pick: int) -> list[Outcome]:
-        rows = self._connection.execute("SELECT status, properties, reason FROM retractions WHERE pick = ?", [pick])
-        return [Outcome(status, json.loads(properties), reason) for status, properties, reason in rows]
+        query = "SELECT status, properties, reason, channel FROM retractions WHERE pick = ?"
+        return [
+            Outcome(status, json.loads(properties), reason, channel=channel)
+            for status, properties, reason, channel in self._connection.execute(query, [pick])
+        ]
 
     def find(self, key: str) -> Evaluation | None:
         return next(iter(self.evaluations("key = ?", key)), None)
@@ -238,14 +256,24 @@ class Store:
         """False, and nothing is written, if the pick has a result already."""
         if self._one("SELECT count(*) FROM results WHERE pick = ?", pick):
             return False
-        self._insert(
-            "results", pick=pick, status=outcome.status, reason=outcome.reason, attempt=attempt, recorded=now()
-        )
+        channel = outcome.channel
+        if not channel and outcome.status in ("ok", "barrierless") and self.channel() not in (LOWEST, MIXED):
+            channel = self.channel()
+        said = {"status": outcome.status, "reason": outcome.reason, "channel": channel}
+        self._insert("results", pick=pick, **said, attempt=attempt, recorded=now())
+        self.add_channels(pick, outcome.channels or ({channel: outcome} if channel else {}))
         self.db.execute("UPDATE picks SET owner = 'user' WHERE id = ? AND owner = 'shelf'", [pick])
         self.add_measurements(pick, outcome.properties)
         for name, (mean, sd) in outcome.estimates.items():
             self._insert("estimates", pick=pick, property=name, mean=mean, sd=sd)
         return True
+
+    def add_channels(self, pick: int, channels: Mapping[str, Outcome]) -> None:
+        """Each takes the place of what was known of that channel."""
+        for name, each in channels.items():
+            numbers = [json.dumps(dict(each.properties)), json.dumps(dict(each.estimates))]
+            row = [pick, name, each.status, each.reason, *numbers]
+            self.db.execute("INSERT OR REPLACE INTO channels VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def add_measurements(self, pick: int, properties: Mapping[str, float]) -> None:
         self._stale.add(pick)
@@ -261,12 +289,22 @@ class Store:
         query = "DELETE FROM results WHERE pick = ? AND status != 'ok' RETURNING status != 'stopped'"
         for (anew,) in self.db.execute(query, [pick]).fetchall():
             self.db.execute("DELETE FROM estimates WHERE pick = ?", [pick])
+            self.db.execute("DELETE FROM channels WHERE pick = ?", [pick])
             self.db.execute("UPDATE picks SET try = try + ? WHERE id = ?", [anew, pick])
+
+    def reopen_for_other_channels(self, pick: Evaluation) -> None:
+        """Makes a finished pick pending again, in the same try. Its numbers stay, as those of one channel."""
+        self._stale.add(pick.id)
+        if pick.status in ("ok", "barrierless"):
+            own = Outcome("ok" if pick.properties else "barrierless", pick.properties, pick.reason or "")
+            self.add_channels(pick.id, {pick.channel or UNNAMED: own})
+        for table in ("measurements", "estimates", "results"):
+            self.db.execute(f"DELETE FROM {table} WHERE pick = ?", [pick.id])
 
     def retract(self, pick: Evaluation, why: str) -> None:
         """Its result is kept among the retractions, and it stands as failed."""
         was = {"status": pick.status, "reason": pick.reason, "properties": json.dumps(pick.properties)}
-        self._insert("retractions", pick=pick.id, retracted=now(), **was)
+        self._insert("retractions", pick=pick.id, retracted=now(), channel=pick.channel, **was)
         self._replace(pick.id, Outcome("failed", reason=f"{RETRACTED}: {why}" if why else RETRACTED))
 
     def restore(self, pick: int) -> None:
@@ -277,9 +315,8 @@ class Store:
     def _replace(self, pick: int, outcome: Outcome) -> None:
         for table in ("measurements", "estimates"):
             self.db.execute(f"DELETE FROM {table} WHERE pick = ?", [pick])
-        self.db.execute(
-            "UPDATE results SET status = ?, reason = ? WHERE pick = ?", [outcome.status, outcome.reason, pick]
-        )
+        said = [outcome.status, outcome.reason, outcome.channel]
+        self.db.execute("UPDATE results SET status = ?, reason = ?, channel = ? WHERE pick = ?", [*said, pick])
         self.add_measurements(pick, outcome.properties)
 
     def _insert(self, table: str, **values: Any) -> int:

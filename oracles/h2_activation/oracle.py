@@ -16,6 +16,7 @@ from oracles.engines.level import Level
 from oracles.engines.named import engine_at
 from oracles.errors import SetupError, one_of
 from oracles.h2_activation.adduct import Adduct
+from oracles.h2_activation.channels import axes_are_told_apart, channel_names
 from oracles.h2_activation.protocol import HYDROGEN, Hydrogen, Protocol, relaxed_hydrogen
 from oracles.molecules.complex import Complex
 from oracles.molecules.species import Species
@@ -26,7 +27,7 @@ from oracles.searches.journal import Journal
 from oracles.searches.lessons import load_lessons, save_lesson
 from oracles.searches.search import Search, Stationary, WrongPointError, check_real, reaction_mode
 from oracles.searches.thermochemistry import thermal
-from oracles.task import Estimate, Hint, Outcome, Task
+from oracles.task import LOWEST, Estimate, Hint, Outcome, Task, channel_named
 from oracles.units import ANGSTROM, KCAL, VIBRATION, Array
 
 EXTRAS = {
@@ -50,6 +51,7 @@ class H2Activation(QuantumOracle):
     rotamers: bool = True  # or else the least crowded arrangement is taken as it is
     calculator: CalculatorFactory | None = None  # instead of PySCF; `level` is then only its label
     cheap_calculator: CalculatorFactory | None = None  # instead of xTB
+    channel: str | None = None  # such as B-C; by default the lowest counts
 
     hints = {"d_hh": Hint(default=0.93, low=0.8, high=1.1, matters=0.04)}  # noqa: RUF012
 
@@ -68,6 +70,18 @@ class H2Activation(QuantumOracle):
 
     def identity(self) -> dict[str, Any]:
         return {"kind": "h2-activation", "level": self.level, "engine": "ASE" if self.calculator else "PySCF"}
+
+    def channels(self, sites: Sequence[str], symmetries: Sequence[Sequence[int]]) -> list[str]:
+        names = channel_names(sites)
+        if (
+            self.channel
+            and channel_named(self.channel, names, "channel") != LOWEST
+            and not axes_are_told_apart(symmetries)
+        ):
+            raise SetupError(
+                f"on these sites, a rotation takes {names[0]} to {names[1]}; take `channel` out of [oracle]"
+            )
+        return names
 
     def check(self, complex_: Complex) -> None:
         if not isinstance(complex_, Complex) or complex_.geometry.name != "square-planar" or complex_.chelates:

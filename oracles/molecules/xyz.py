@@ -6,6 +6,8 @@ from typing import Any
 import ase.io
 import numpy as np
 
+from oracles.errors import DamagedFileError
+from oracles.files import written_whole
 from oracles.molecules.complex import Complex
 from oracles.molecules.species import Species
 from oracles.units import ANGSTROM, Array
@@ -25,8 +27,15 @@ def as_atoms(complex_: Complex, species: Species, positions: Array, **info: Any)
 
 
 def write_structure(path: Path, complex_: Complex, species: Species, positions: Array, **info: Any) -> None:
-    ase.io.write(path, as_atoms(complex_, species, positions, **info))
+    with written_whole(path) as draft:
+        ase.io.write(draft, as_atoms(complex_, species, positions, **info), format="extxyz")
 
 
 def read_structure(path: Path) -> ase.Atoms:
-    return ase.io.read(path, index=0, do_not_split_by_at_sign=True)  # type: ignore[return-value]
+    """Raises `DamagedFileError` unless the file is as `write_structure` left it."""
+    try:
+        if not path.read_bytes().endswith(b"\n"):
+            raise ValueError("it is cut short")
+        return ase.io.read(path, index=0, format="extxyz", do_not_split_by_at_sign=True)  # type: ignore[return-value]
+    except (OSError, ValueError, LookupError, RuntimeError, StopIteration) as error:
+        raise DamagedFileError(f"{path} cannot be read: {error}") from None
