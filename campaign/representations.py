@@ -34,14 +34,17 @@ def clusters(
 
 
 def reconstruction_error(source: pd.DataFrame, aim: pd.DataFrame) -> tuple[float, NDArray]:
-    """Of `aim` from `source` by ridge regression: the global one, and each structure's when it is left out."""
-    from skmatter.metrics import pointwise_global_reconstruction_error
+    """Of `aim` from `source` by ridge regression: the global one, and each structure's when its half is left out.
+
+    The feature-space reconstruction error of Goscinski et al., Mach. Learn.: Sci. Technol. 2, 025028 (2021).
+    """
+    from sklearn.linear_model import RidgeCV
 
     errors, halves = np.empty(len(source)), np.array_split(np.random.default_rng(0).permutation(len(source)), 2)
     for train, test in (halves, halves[::-1]):
-        errors[test] = pointwise_global_reconstruction_error(
-            source.to_numpy(), aim.to_numpy(), train_idx=train, test_idx=test
-        )
+        inputs, outputs = _standardised(source.to_numpy(), train), _standardised(aim.to_numpy(), train)
+        ridge = RidgeCV(alphas=len(train) * np.geomspace(1e-12, 1e3, 31)).fit(inputs[train], outputs[train])
+        errors[test] = np.linalg.norm(outputs[test] - ridge.predict(inputs[test]).reshape(len(test), -1), axis=1)
     return float(np.sqrt((errors**2).mean())), errors
 
 
@@ -54,3 +57,8 @@ def variance_and_covariance(table: pd.DataFrame, targets: ArrayLike) -> pd.DataF
 
 def _parts(table: pd.DataFrame) -> dict[str, NDArray]:
     return {name: it for name, it in split(table.to_numpy(), table.columns).items() if varies(it)}
+
+
+def _standardised(table: NDArray, rows: NDArray) -> NDArray:
+    """So that these rows have a mean of zero, and a variance of one over all columns together."""
+    return (table - table[rows].mean(0)) / (np.sqrt(table[rows].var(0).sum()) or 1)

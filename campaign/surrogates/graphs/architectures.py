@@ -1,22 +1,23 @@
 """Networks from a batch of graphs to one number each."""
 
+import math
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.data import Batch
-from torch_geometric.nn import SchNet
-from torch_geometric.nn.aggr import Set2Set
-from torch_geometric.utils import scatter, to_dense_batch
+
+from campaign.surrogates.graphs.layers import Set2Set, neighbours, scatter_sum
+from campaign.surrogates.graphs.tensors import GraphData
 
 WIDTH, ROUNDS = 64, 4
 ELEMENTS = 119
 RANK = 8  # matrices that an edge's own is mixed from
+GAUSSIANS = 25  # that SchNet expands a distance in
 LOCAL_REACH, GLOBAL_REACH = 5.0, 10.0  # Å
 
 
 def _layers(*widths: int, last: bool = False) -> nn.Sequential:
-    parts = [each for pair in pairwise(widths) for each in (nn.Linear(*pair), nn.SiLU())]
+    parts = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.SiLU())]
     return nn.Sequential(*parts[: None if last else -1])
 
 
@@ -35,22 +36,13 @@ class Mpnn(nn.Module):
         self.update, self.pool = nn.GRUCell(WIDTH, WIDTH), Set2Set(WIDTH, 3)
         self.out = _layers(2 * WIDTH + whole, 2 * WIDTH, 1)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: GraphData) -> Tensor:
         state, mix = self.node(batch.x) + self.element(batch.z), self.edge(batch.edge_attr)[..., None]
         source, target = batch.edge_index
         for _ in range(ROUNDS):
-            gathered = scatter((mix * state.index_select(0, source)[:, None]).flatten(1), target, 0, len(state))
+            gathered = scatter_sum((mix * state.index_select(0, source)[:, None]).flatten(1), target, len(state))
             state = self.update(nn.functional.silu(self.matrices(gathered)), state)
         return self.out(torch.cat([self.pool(state, batch.batch), batch.u[:, : self.whole]], 1))[:, 0]
-
-
-def neighbours(positions: Tensor, owner: Tensor, reach: float = LOCAL_REACH) -> tuple[Tensor, Tensor]:
-    """The radius graph and its distances. torch-geometric's own needs a compiled extension."""
-    padded, real = to_dense_batch(positions, owner)
-    apart = torch.cdist(padded, padded, compute_mode="donot_use_mm_for_euclid_dist")
-    index = real.flatten().cumsum(0).view_as(real) - 1
-    graph, i, j = ((apart < reach) & (apart > 0) & real[:, None] & real[..., None]).nonzero().T
-    return torch.stack([index[graph, i], index[graph, j]]), apart[graph, i, j]
 
 
 def _waves(distances: Tensor, reach: float, count: int = 16) -> Tensor:
@@ -71,13 +63,13 @@ class _Plex(nn.Module):
 
     def forward(self, state: Tensor, far: tuple, near: tuple, hops: list[tuple]) -> tuple[Tensor, Tensor]:
         (source, target), waves = far
-        heard = scatter(self.far(state).index_select(0, source) * self.far_filter(waves), target, 0, len(state))
+        heard = scatter_sum(self.far(state).index_select(0, source) * self.far_filter(waves), target, len(state))
         state = state + self.across(heard / 10)
         (source, target), waves, attributes = near
         messages = self.edge(torch.cat([state[source], state[target], attributes, waves], 1))
         for (other, edge, angles), weigh in zip(hops, (self.two_hop, self.one_hop), strict=True):
-            messages = messages + scatter(messages[other] * weigh(angles), edge, 0, len(messages)) / 3
-        state = state + self.back(scatter(messages * self.near_filter(waves), target, 0, len(state)))
+            messages = messages + scatter_sum(messages[other] * weigh(angles), edge, len(messages)) / 3
+        state = state + self.back(scatter_sum(messages * self.near_filter(waves), target, len(state)))
         return state, self.out(state)[:, 0]
 
 
@@ -88,7 +80,7 @@ class MxmNet(nn.Module):
         super().__init__()
         self.node, self.rounds = _layers(nodes, WIDTH, WIDTH), nn.ModuleList(_Plex(edges) for _ in range(3))
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: GraphData) -> Tensor:
         pairs, distances = neighbours(batch.pos, batch.batch, GLOBAL_REACH)
         source, target = batch.edge_index
         bonds = batch.pos[target] - batch.pos[source]
@@ -99,22 +91,58 @@ class MxmNet(nn.Module):
             hops.append((other, edge, torch.cos(angles[:, None] * torch.arange(7, device=angles.device))))
         far = pairs, _waves(distances, GLOBAL_REACH)
         near = batch.edge_index, _waves(bonds.norm(dim=1), LOCAL_REACH), batch.edge_attr
-        state, total = self.node(batch.x), 0
-        for each in self.rounds:
-            state, part = each(state, far, near, hops)
+        state, total = self.node(batch.x), batch.x.new_zeros(len(batch.x))
+        for plex in self.rounds:
+            state, part = plex(state, far, near, hops)
             total = total + part
-        return scatter(total, batch.batch) / 10
+        return scatter_sum(total, batch.batch, len(batch.u)) / 10
 
 
-class Radius(nn.Module):
-    """SchNet, which sees only elements and positions."""
+class _ShiftedSoftplus(nn.Module):
+    def forward(self, values: Tensor) -> Tensor:
+        return nn.functional.softplus(values) - math.log(2)
+
+
+def _softplus_layers(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    first, last = nn.Linear(inputs, hidden), nn.Linear(hidden, outputs)
+    for layer in (first, last):
+        nn.init.xavier_uniform_(layer.weight)
+        nn.init.zeros_(layer.bias)
+    return nn.Sequential(first, _ShiftedSoftplus(), last)
+
+
+class _Interaction(nn.Module):
+    """SchNet's continuous-filter convolution (eq 2), between its atom-wise layers."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.network = SchNet(WIDTH, WIDTH, 3, 25, LOCAL_REACH, interaction_graph=neighbours)
+        self.before, self.after = nn.Linear(WIDTH, WIDTH, bias=False), _softplus_layers(WIDTH, WIDTH, WIDTH)
+        self.filter = _softplus_layers(GAUSSIANS, WIDTH, WIDTH)
+        nn.init.xavier_uniform_(self.before.weight)
 
-    def forward(self, batch: Batch) -> Tensor:
-        return self.network(batch.z, batch.pos, batch.batch)[:, 0] / 10
+    def forward(self, state: Tensor, pairs: Tensor, gaussians: Tensor, cutoff: Tensor) -> Tensor:
+        source, target = pairs
+        messages = self.before(state).index_select(0, source) * self.filter(gaussians) * cutoff
+        return self.after(scatter_sum(messages, target, len(state)))
+
+
+class SchNet(nn.Module):
+    """Sees only elements and positions. Schütt et al., arXiv:1706.08566, with a cosine cutoff."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.element, self.out = nn.Embedding(ELEMENTS, WIDTH), _softplus_layers(WIDTH, WIDTH // 2, 1)
+        self.interactions = nn.ModuleList(_Interaction() for _ in range(3))
+
+    def forward(self, batch: GraphData) -> Tensor:
+        pairs, distances = neighbours(batch.pos, batch.batch, LOCAL_REACH)
+        scaled = distances[:, None] / LOCAL_REACH
+        gaussians = torch.exp(-0.5 * (scaled * (GAUSSIANS - 1) - torch.arange(GAUSSIANS, device=scaled.device)) ** 2)
+        cutoff = (torch.cos(torch.pi * scaled) + 1) / 2
+        state = self.element(batch.z)
+        for interaction in self.interactions:
+            state = state + interaction(state, pairs, gaussians, cutoff)
+        return scatter_sum(self.out(state)[:, 0], batch.batch, len(batch.u)) / 10
 
 
 # From the numbers of node, edge and whole-graph attributes.
@@ -122,5 +150,5 @@ ARCHITECTURES = {
     "mpnn": lambda nodes, edges, whole: Mpnn(nodes, edges),
     "mpnn-g": Mpnn,
     "mxmnet": lambda nodes, edges, whole: MxmNet(nodes, edges),
-    "schnet": lambda nodes, edges, whole: Radius(),
+    "schnet": lambda nodes, edges, whole: SchNet(),
 }

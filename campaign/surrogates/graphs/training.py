@@ -1,23 +1,23 @@
 """Training a graph network, on a GPU if there is one."""
 
 from collections.abc import Sequence
-from copy import deepcopy
+from copy import deepcopy, replace
 from typing import Any
 
+import networkx as nx
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
-from torch_geometric.data import Batch, Data
 
 from campaign.surrogates.graphs.architectures import ARCHITECTURES, ELEMENTS
-from campaign.surrogates.graphs.tensors import to_data
+from campaign.surrogates.graphs.tensors import GraphData, to_data
 from oracles.errors import one_of
 
 CHECKS = 10  # of the validation error, over the last half of training
 
 
 class GraphNetwork:
-    """Graphs are networkx's or torch-geometric's.
+    """Graphs are networkx's, or what `to_data` makes of them.
 
     With `offsets`, an energy per element is fitted first, and the network learns the rest. With `validation`, graphs
     and targets, the weights that do best on those are kept.
@@ -43,7 +43,7 @@ class GraphNetwork:
         self._offsets = np.linalg.lstsq(_elements(data), values)[0] if offsets else np.zeros(ELEMENTS)
         values = values - _elements(data) @ self._offsets
         self._centre, self._scale = values.mean(), values.std() or 1.0
-        tables = {key: torch.cat([each[key] for each in data]) for key in ("x", "edge_attr", "u")}
+        tables = {key: torch.cat([getattr(graph, key) for graph in data]) for key in ("x", "edge_attr", "u")}
         self._moments = {key: (it.mean(0), it.std(0, correction=0).clamp(min=0.02)) for key, it in tables.items()}
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
@@ -60,7 +60,7 @@ class GraphNetwork:
         )
         return raw.double().cpu().numpy() * self._scale + self._centre + _elements(data) @ self._offsets
 
-    def _train(self, data: list[Data], own: torch.Tensor, steps: int, held: Any) -> None:
+    def _train(self, data: list[GraphData], own: torch.Tensor, steps: int, held: Any) -> None:
         optimiser = torch.optim.AdamW(self._network.parameters(), weight_decay=0.05, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, steps, pct_start=0.08)
         lowest, best, queue = np.inf, None, list[torch.Tensor]()
@@ -79,11 +79,10 @@ class GraphNetwork:
         if best:
             self._network.load_state_dict(best)
 
-    def _batch(self, data: list[Data]) -> Batch:
-        batch = Batch.from_data_list(data)
-        for key, (mean, sd) in self._moments.items():
-            batch[key] = ((batch[key] - mean) / sd).clamp(-10, 10)
-        return batch.to(self._device)
+    def _batch(self, data: list[GraphData]) -> GraphData:
+        batch = GraphData.joined(data)
+        scaled = {key: ((getattr(batch, key) - mean) / sd).clamp(-10, 10) for key, (mean, sd) in self._moments.items()}
+        return replace(batch, **scaled).to(self._device)
 
 
 def outliers(properties: ArrayLike, metals: Sequence[str], share: float = 0.04) -> NDArray:
@@ -97,9 +96,9 @@ def outliers(properties: ArrayLike, metals: Sequence[str], share: float = 0.04) 
     return flags
 
 
-def _data(graphs: Sequence[Any]) -> list[Data]:
-    return [each if isinstance(each, Data) else to_data(each) for each in graphs]
+def _data(graphs: Sequence[Any]) -> list[GraphData]:
+    return [to_data(graph) if isinstance(graph, nx.Graph) else graph for graph in graphs]
 
 
-def _elements(data: Sequence[Data]) -> NDArray:
-    return np.array([np.bincount(each.z, minlength=ELEMENTS) for each in data])
+def _elements(data: Sequence[GraphData]) -> NDArray:
+    return np.array([np.bincount(graph.z, minlength=ELEMENTS) for graph in data])
