@@ -1,5 +1,6 @@
-PYTHON ?= python3
 BIN := .venv/bin
+RELEASE := $(shell cat .python-version)
+NO_PYTHON = Install Python $(RELEASE) with its venv module, or name one with PYTHON=: none is on the PATH, and uv could not fetch one
 
 .PHONY: quickstart test lint install
 
@@ -15,10 +16,5 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-install: .venv/installed
-
-# torch is held at the release that the tests run on.
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check torch==2.13.0 -e '.[dask,test,lint]'
-	touch $@
+install:
+	@scripts/install "$(or $(shell PYTHON="$(PYTHON)" scripts/find-python),$(error $(NO_PYTHON)))"

@@ -20,7 +20,7 @@ def first_barrier(requirement: Callable[[Path], str]) -> None:
             return subprocess.check_output([*map(str, line)], cwd=folder, env={"PATH": "/usr/bin:/bin"}, text=True)
 
         subprocess.check_call([sys.executable, "-m", "venv", folder / "new"])
-        subprocess.check_call([folder / "new/bin/pip", "install", "--quiet", "torch==2.13.0", requirement(folder)])
+        subprocess.check_call([folder / "new/bin/pip", "install", "--quiet", requirement(folder)])
         print(f"installed in {time.time() - began:.0f} s", flush=True)
         call("new/bin/campaign", "init", "mine")
         (toml := folder / "mine/campaign.toml").write_text(toml.read_text().replace("= 14", "= 1"))
