@@ -19,7 +19,7 @@ from campaign.dispatch.job import HEARTBEAT, TIME_LIMIT, Ending, Job, Order
 from campaign.dispatch.locks import acquire
 from campaign.dispatch.worker import outcome_of
 from campaign.settings import Dispatch
-from campaign.store.records import SET_ASIDE, Evaluation
+from campaign.store.records import SET_ASIDE, Attempt, Evaluation
 from campaign.store.store import Store
 from campaign.summary import LOCK
 from oracles.errors import PausedError
@@ -36,7 +36,7 @@ RELATIVES, RELATIVES_AMONG = 20, 2000  # the second counts the latest picks
 SHORTLIST = 5  # a job that cannot be among this many best may be stopped early
 
 
-def settle(store: Store, attempt: int, pick: int, ending: Ending) -> None:
+def settle(store: Store, attempt: Attempt, ending: Ending) -> None:
     """Charges an attempt and records its outcome, together."""
     outcome = ending.outcome
     with store.transaction():
@@ -45,7 +45,7 @@ def settle(store: Store, attempt: int, pick: int, ending: Ending) -> None:
             attempt, ending.state, ending.reason, ending.core_seconds, calls, ending.host, ending.versions
         )
         if outcome:
-            store.add_result(pick, outcome, attempt)
+            store.add_result(attempt.pick, outcome, attempt.id)
 
 
 def cancel(store: Store) -> int:
@@ -61,7 +61,7 @@ def cancel(store: Store) -> int:
         with lock:
             for attempt in set(store.running()) & jobs.keys():
                 if ending := jobs[attempt].ending():
-                    settle(store, attempt.id, attempt.pick, ending)
+                    settle(store, attempt, ending)
     return len(live)
 
 
@@ -116,7 +116,7 @@ class Jobs:
             if (ending := job.ending()) is None:
                 continue
             ended = True
-            settle(self.store, attempt.id, attempt.pick, ending)
+            settle(self.store, attempt, ending)
             if (
                 (ending.state == "lost" or ending.reason == TIME_LIMIT)
                 and attempt.id in self._own
@@ -165,7 +165,7 @@ class Jobs:
                 cost = outcome.core_seconds or time.perf_counter() - began
                 if (left := left - cost) >= 0 or pick.owner == "request":
                     ending = Ending(outcome.status, outcome.reason, cost, socket.gethostname(), outcome)
-                    settle(self.store, self.store.begin_attempt(pick, {}, None, None), pick.id, ending)
+                    settle(self.store, self.store.begin_attempt(pick, {}, None, None), ending)
                     done.append(pick)
         for pick in done if log.isEnabledFor(logging.INFO) else ():
             log.info("#%d %s", pick.id, self.store.find(pick.key))
@@ -185,13 +185,13 @@ class Jobs:
         )
         work = cloudpickle.dumps((self.oracle, task))
         # A folder that this campaign has not used may be left from a deleted database, at another level of theory.
-        if task.folder.exists() and not self.store.has_used(folder):
+        if task.folder.exists() and not self.store.folder_of(pick):
             task.folder.rename(f"{task.folder}-old{time.time_ns()}")
         with self.store.transaction():
             if not (order := self._order(pick, free)).seconds:
                 return False
             reserved = order.seconds * order.cores if order.seconds < math.inf else None
-            job = Job(task.folder, self.store.begin_attempt(pick, guesses, folder, reserved))
+            job = Job(task.folder, self.store.begin_attempt(pick, guesses, folder, reserved).id)
         self._own.add(job.attempt)
         job.prepare(order, work)
         self.backend.start(job)

@@ -9,6 +9,9 @@ from oracles.task import Outcome
 # Picked by the loop, named in `evaluate`, asked for or told, or put off because the space or the budget has shrunk.
 type Owner = Literal["loop", "request", "user", "shelf"]
 
+# Of an attempt: its pick's result, properties that the result lacks, or to see whether the oracle still works.
+type Purpose = Literal["result", "addition", "control"]
+
 RETRACTED, SET_ASIDE = "retracted", "set aside"  # how the reasons begin
 CHANNEL = "oracle channel"  # the setting that says which channel the results stand for
 MIXED = "mixed"  # its value where format 1 or 2 holds one channel of each complex, and not always the same
@@ -69,3 +72,6 @@ class Attempt:
     pick: int
     folder: str
     started: str
+    purpose: Purpose = "result"
+    fault: str = ""  # the kind of exception that ended it, while that may yet prove to be the set-up's
+    traceback: str = ""

@@ -1,13 +1,12 @@
 """The tables. A released migration never changes: add another."""
 
 import json
+import sqlite3
 from pathlib import Path
 
 from sqlite_utils import Database, Migrations
 
 from campaign.store.records import CHANNEL, MIXED
-
-migrations = Migrations("campaign")
 
 FIRST = """
 CREATE TABLE settings (  -- every change, so the last row of a key holds
@@ -98,6 +97,13 @@ CREATE INDEX running_attempts ON attempts (state) WHERE state = 'running'
 THIRD = """
 ALTER TABLE results ADD COLUMN channel TEXT NOT NULL DEFAULT '';
 ALTER TABLE retractions ADD COLUMN channel TEXT NOT NULL DEFAULT '';
+ALTER TABLE attempts ADD COLUMN purpose TEXT NOT NULL DEFAULT 'result';
+ALTER TABLE attempts ADD COLUMN sought TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE attempts ADD COLUMN fault TEXT NOT NULL DEFAULT '';
+ALTER TABLE attempts ADD COLUMN traceback TEXT NOT NULL DEFAULT '';
+CREATE TABLE requests (  -- results to which `evaluate` is waiting to have properties added
+    pick INTEGER PRIMARY KEY REFERENCES picks (id), properties TEXT NOT NULL  -- JSON
+);
 CREATE TABLE channels (  -- each way of reacting that was weighed for a pick, the one that counts included
     pick INTEGER NOT NULL REFERENCES picks (id),
     channel TEXT NOT NULL,
@@ -110,32 +116,35 @@ CREATE TABLE channels (  -- each way of reacting that was weighed for a pick, th
 """
 
 
-@migrations()
-def create_tables(db: Database) -> None:
-    _apply(db, FIRST, 1)
+def migrate(connection: sqlite3.Connection, home: Path) -> None:
+    """Up to the latest format. `home` is the campaign's folder. The database records each step by its name."""
+    migrations = Migrations("campaign")
+
+    @migrations()
+    def create_tables(db: Database) -> None:
+        _apply(db, FIRST, 1)
+
+    @migrations()
+    def add_outlooks_retractions_and_overheads(db: Database) -> None:
+        _apply(db, SECOND, 2)
+
+    @migrations()
+    def add_channels(db: Database) -> None:
+        _apply(db, THIRD, 3)
+        settings = {key: json.loads(value) for key, value in db.execute("SELECT key, value FROM settings ORDER BY id")}
+        if settings.get("oracle kind") == "h2-activation" and db["picks"].count:
+            _label_barriers(db, settings["sites"], home)
+
+    migrations.apply(Database(connection, execute_plugins=False))
 
 
-@migrations()
-def add_outlooks_retractions_and_overheads(db: Database) -> None:
-    _apply(db, SECOND, 2)
-
-
-@migrations()
-def add_channels(db: Database) -> None:
-    _apply(db, THIRD, 3)
-    settings = {key: json.loads(value) for key, value in db.execute("SELECT key, value FROM settings ORDER BY id")}
-    if settings.get("oracle kind") == "h2-activation" and db["picks"].count:
-        _label_barriers(db, settings["sites"])
-
-
-def _label_barriers(db: Database, sites: list[str]) -> None:
+def _label_barriers(db: Database, sites: list[str], home: Path) -> None:
     """Each was computed along one axis. Those that were told count as the campaign's own."""
     from campaign.store.released_channels import channel_used
     from oracles.h2_activation.channels import axes_are_told_apart
     from oracles.molecules.geometry import Geometry
 
     smiles = dict(db.execute("SELECT name, smiles FROM ligands").fetchall())
-    home = Path(db.execute("PRAGMA database_list").fetchone()[2]).parent
     picks = db.execute("SELECT id, ligands, key, folder, status IN ('ok', 'barrierless') FROM evaluations").fetchall()
     computed = {
         pick: channel_used(ligands, key, smiles, home / folder)

@@ -2,75 +2,70 @@
 
 import json
 import socket
-import sqlite3
+import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal
 
 from campaign.budget import Spend
-from campaign.store.records import CHANNEL, MIXED, RETRACTED, UNNAMED, Attempt, Evaluation, Owner
-from oracles.errors import SetupError
+from campaign.store.connection import FILE, VERSION, Connection
+from campaign.store.records import CHANNEL, MIXED, RETRACTED, UNNAMED, Attempt, Evaluation, Owner, Purpose
 from oracles.task import LOWEST, Outcome
 
-if TYPE_CHECKING:
-    from sqlite_utils import Database
+__all__ = ["FILE", "VERSION", "Store", "now"]
 
-FILE = "campaign.db"
-VERSION = 3  # of the schema; the last migration puts it in `PRAGMA user_version`
+CONCLUDED = "('ok', 'failed', 'barrierless', 'stopped')"  # the states of an attempt that gave an outcome
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-class Store:
-    """Writes belong inside `transaction()`. There is no WAL, so that the folder may be on a network file system."""
+class _ThreadState(threading.local):
+    """Each thread gets its own on first use."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, path = folder, folder / FILE
-        self._known: dict[int, Evaluation] = {}
-        self._known_at: int | None = None
-        self._stale: set[int] = set()  # picks that this connection has written to since
-        try:
-            self._connection = sqlite3.connect(path, timeout=120, isolation_level=None)
-            self._connection.execute("PRAGMA synchronous = FULL")
-            version = self._one("PRAGMA user_version")
-        except sqlite3.DatabaseError as error:
-            raise SetupError(f"{path} cannot be opened: {error}; restore it from a backup") from None
-        if version > VERSION:
-            raise SetupError(f"{path} has format {version}, and this release reads up to {VERSION}; upgrade it")
-        if version < VERSION:
-            from campaign.store.schema import migrations
+        self.connection = Connection(folder)
+        self.known: dict[int, Evaluation] = {}
+        self.known_at: int | None = None
+        self.stale: set[int] = set()  # picks that this connection has written to since
 
-            with self.transaction():
-                migrations.apply(self.db)
 
-    @cached_property
-    def db(self) -> Database:
-        """For writing. sqlite-utils loads pandas, which a reader such as `status` should not wait for."""
-        from sqlite_utils import Database
+class Store:
+    """Writes belong inside `transaction()`. Any thread may use it.
 
-        return Database(self._connection, execute_plugins=False)
+    In a read-only folder, settings and ligand names change in memory only, and other writes raise `SetupError`.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._thread = folder, _ThreadState(folder)
+
+    @property
+    def _connection(self) -> Connection:
+        return self._thread.connection
+
+    @property
+    def read_only(self) -> bool:
+        return self._connection.read_only
+
+    def check_writable(self) -> None:
+        self._connection.check_writable()
 
     @contextmanager
-    def transaction(self, kind: str = "IMMEDIATE") -> Iterator[None]:
-        """All or nothing. Inside another, it is part of that one."""
+    def transaction(self, kind: Literal["IMMEDIATE", "DEFERRED"] = "IMMEDIATE") -> Iterator[None]:
+        """All or nothing. Inside another, it is part of that one. A `DEFERRED` one only reads."""
         if self._connection.in_transaction:
             yield
             return
-        if kind == "IMMEDIATE":
-            _ = self.db  # loaded before the lock is taken
-        self._connection.execute(f"BEGIN {kind}")
         try:
-            yield
-            self._connection.commit()
+            with self._connection.transaction(writing=kind == "IMMEDIATE"):
+                yield
         except BaseException:
-            self._known_at = None
-            self._connection.rollback()
+            self._thread.known_at = None
             raise
 
     def settings(self) -> dict[str, Any]:
@@ -94,24 +89,26 @@ class Store:
         }
 
     def set(self, key: str, value: Any) -> None:
-        self._insert("settings", changed=now(), key=key, value=json.dumps(value))
+        query = "INSERT INTO settings (changed, key, value) VALUES (?, ?, ?)"
+        self._connection.execute(query, [now(), key, json.dumps(value)])
 
     def ligands(self) -> dict[str, str]:
-        return dict(self._connection.execute("SELECT name, smiles FROM ligands").fetchall())
+        return dict(self._connection.execute("SELECT name, smiles FROM ligands"))
 
     def name_ligand(self, name: str, smiles: str) -> None:
-        self.db.execute("INSERT OR REPLACE INTO ligands VALUES (?, ?, ?)", [name, smiles, now()])
+        self._connection.execute("INSERT OR REPLACE INTO ligands VALUES (?, ?, ?)", [name, smiles, now()])
 
     def everything(self) -> list[Evaluation]:
         """In the order picked. Only what has changed is read again."""
+        thread = self._thread
         with self.transaction("DEFERRED"):
-            if self._known_at != (version := self.version()):
-                self._known, self._known_at = {each.id: each for each in self.evaluations("1")}, version
-            elif self._stale:
-                changed = self.evaluations("id IN (SELECT value FROM json_each(?))", json.dumps([*self._stale]))
-                self._known.update((each.id, each) for each in changed)
-        self._stale.clear()
-        return list(self._known.values())
+            if thread.known_at != (version := self.version()):
+                thread.known, thread.known_at = {pick.id: pick for pick in self.evaluations("1")}, version
+            elif thread.stale:
+                changed = self.evaluations("id IN (SELECT value FROM json_each(?))", json.dumps([*thread.stale]))
+                thread.known.update((pick.id, pick) for pick in changed)
+        thread.stale.clear()
+        return list(thread.known.values())
 
     def evaluations(self, where: str, *values: Any) -> list[Evaluation]:
         with self.transaction("DEFERRED"):
@@ -135,7 +132,7 @@ class Store:
 
     def counts(self) -> Counter[str]:
         """Of results by status."""
-        return Counter(dict(self._connection.execute("SELECT status, count(*) FROM results GROUP BY 1").fetchall()))
+        return Counter(dict(self._connection.execute("SELECT status, count(*) FROM results GROUP BY 1")))
 
     def numbers(self, names: Sequence[str]) -> dict[int, dict[str, float]]:
         """These properties, by pick."""
@@ -159,7 +156,7 @@ class Store:
 
     def outlooks(self) -> list[tuple[int, float]]:
         """How many results there were, and the chance of a better one."""
-        return self._connection.execute("SELECT results, chance FROM outlooks ORDER BY id").fetchall()
+        return self._connection.execute("SELECT results, chance FROM outlooks ORDER BY id")
 
     def retractions(self, pick: int) -> list[Outcome]:
         query = "SELECT status, properties, reason, channel FROM retractions WHERE pick = ?"
@@ -172,13 +169,44 @@ class Store:
         return next(iter(self.evaluations("key = ?", key)), None)
 
     def running(self) -> list[Attempt]:
-        rows = self._connection.execute(
-            "SELECT id, pick, folder, started FROM attempts WHERE state = 'running' ORDER BY id"
-        )
-        return [Attempt(*row) for row in rows]
+        return self._attempts("state = 'running'")
 
-    def has_used(self, folder: str) -> bool:
-        return bool(self._one("SELECT count(*) FROM attempts WHERE folder = ?", folder))
+    def since_last_answer(self) -> list[Attempt]:
+        """Those begun after the last in which the oracle ran through, and that still run or ended in an exception."""
+        answered = f"SELECT id FROM attempts WHERE state IN {CONCLUDED} AND fault = '' ORDER BY id DESC LIMIT 1"
+        return self._attempts(f"id > coalesce(({answered}), 0) AND (state = 'running' OR fault != '')")
+
+    def paused_since(self, attempt: int) -> bool:
+        return bool(self._one("SELECT count(*) FROM attempts WHERE id > ? AND state = 'taken back'", attempt))
+
+    def cheapest_computed(self) -> Evaluation | None:
+        """Of the results with numbers that were not told."""
+        computed = "status = 'ok' AND id IN (SELECT pick FROM results WHERE attempt IS NOT NULL)"
+        return min(self.evaluations(computed), key=lambda pick: pick.core_seconds, default=None)
+
+    def lacking(self, names: Collection[str]) -> list[Evaluation]:
+        """The computed results without one of these properties, for which the oracle has not been asked yet."""
+        return self.evaluations(
+            f"""id IN (SELECT results.pick FROM results, json_each(?) AS wanted
+            WHERE status = 'ok' AND attempt IS NOT NULL
+            AND NOT EXISTS (SELECT 1 FROM measurements WHERE pick = results.pick AND property = wanted.value)
+            AND NOT EXISTS (
+                SELECT 1 FROM attempts, json_each(attempts.sought) AS asked
+                WHERE pick = results.pick AND attempts.id >= results.attempt AND state IN {CONCLUDED}
+                AND asked.value = wanted.value
+            ))""",
+            json.dumps([*names]),
+        )
+
+    def requests(self) -> dict[int, list[str]]:
+        """By pick, the properties that `evaluate` is waiting to have added to its result."""
+        query = "SELECT pick, properties FROM requests JOIN results USING (pick) WHERE status = 'ok'"
+        return {pick: json.loads(names) for pick, names in self._connection.execute(query)}
+
+    def folder_of(self, pick: Evaluation) -> str | None:
+        """That of its present try, once it has had an attempt."""
+        query = "SELECT max(folder) FROM attempts WHERE pick = ? AND try = ? AND purpose != 'control'"
+        return self._one(query, pick.id, pick.try_)
 
     def version(self) -> int:
         """Changes whenever another connection commits."""
@@ -192,17 +220,20 @@ class Store:
             *self._connection.execute(
                 """SELECT (SELECT count(*) FROM picks WHERE owner != 'shelf'),
                     total(core_seconds) + (SELECT total(core_seconds) FROM overheads),
-                    total(reserved_core_seconds) FILTER (WHERE state = 'running'), (SELECT total(seconds) FROM runs),
-                    coalesce(avg(core_seconds) FILTER (WHERE state = 'ok'), 0)
+                    total(CASE state WHEN 'running' THEN reserved_core_seconds END), (SELECT total(seconds) FROM runs),
+                    coalesce(avg(CASE WHEN state = 'ok' AND purpose = 'result' THEN core_seconds END), 0)
                 FROM attempts"""
-            ).fetchone()
+            )[0]
         )
 
     def begin_run(self) -> int:
         return self._insert("runs", started=now(), host=socket.gethostname(), seconds=0)
 
+    def last_run(self) -> int:
+        return self._one("SELECT max(id) FROM runs")
+
     def time_run(self, run: int, seconds: float) -> None:
-        self.db.execute("UPDATE runs SET seconds = ? WHERE id = ?", [seconds, run])
+        self._write("UPDATE runs SET seconds = ? WHERE id = ?", [seconds, run])
 
     def add_round(self, method: str, seconds: float = 0, note: str = "") -> int:
         number = self.next_round()
@@ -210,7 +241,9 @@ class Store:
 
     def add_pick(self, round_: int, ligands: Mapping[str, str], key: str, owner: Owner) -> int:
         names = json.dumps(dict(ligands), ensure_ascii=False)
-        self._stale.add(pick := self._insert("picks", round=round_, ligands=names, key=key, owner=owner, **{"try": 1}))
+        self._thread.stale.add(
+            pick := self._insert("picks", round=round_, ligands=names, key=key, owner=owner, **{"try": 1})
+        )
         return pick
 
     def charge_overhead(self, total: float) -> None:
@@ -225,32 +258,70 @@ class Store:
         self._insert("predictions", pick=pick, property=name, mean=mean, sd=sd)
 
     def hand_to(self, pick: int, owner: Owner) -> None:
-        self._stale.add(pick)
-        self.db.execute("UPDATE picks SET owner = ? WHERE id = ?", [owner, pick])
+        self._thread.stale.add(pick)
+        self._write("UPDATE picks SET owner = ? WHERE id = ?", [owner, pick])
+
+    def request(self, pick: int, names: Collection[str]) -> None:
+        self._write("INSERT OR REPLACE INTO requests VALUES (?, ?)", [pick, json.dumps([*names])])
+
+    def drop_request(self, pick: int) -> None:
+        self._write("DELETE FROM requests WHERE pick = ?", [pick])
 
     def begin_attempt(
-        self, pick: Evaluation, guesses: Mapping[str, float], folder: str | None, reserved: float | None
-    ) -> int:
-        values = {"pick": pick.id, "try": pick.try_, "guesses": json.dumps(guesses), "folder": folder}
-        return self._insert(
+        self,
+        pick: Evaluation,
+        guesses: Mapping[str, float],
+        folder: str | None,
+        reserved: float | None,
+        purpose: Purpose = "result",
+        sought: Sequence[str] = (),
+    ) -> Attempt:
+        """`sought` names the properties that the oracle is asked for."""
+        started = now()
+        number = self._insert(
             "attempts",
-            **values,
+            **{"pick": pick.id, "try": pick.try_},
+            guesses=json.dumps(guesses),
+            folder=folder,
+            purpose=purpose,
+            sought=json.dumps(sought),
             state="running",
             reason="",
-            started=now(),
+            started=started,
             reserved_core_seconds=reserved,
             core_seconds=0,
         )
+        return Attempt(number, pick.id, folder or "", started, purpose)
 
     def end_attempt(
-        self, attempt: int, state: str, reason: str, core_seconds: float, calls: int | None, host: str, versions: Any
+        self,
+        attempt: Attempt,
+        state: str,
+        reason: str,
+        core_seconds: float,
+        calls: int | None,
+        host: str,
+        versions: Any,
     ) -> None:
-        (pick,) = self.db.execute(
+        self._thread.stale.add(attempt.pick)
+        self._write(
             """UPDATE attempts SET state = ?, reason = ?, core_seconds = ?, gradient_calls = ?, host = ?, versions = ?,
-            ended = ? WHERE id = ? RETURNING pick""",
-            [state, reason, core_seconds, calls, host, json.dumps(versions), now(), attempt],
-        ).fetchall()[0]
-        self._stale.add(pick)
+            ended = ? WHERE id = ?""",
+            [state, reason, core_seconds, calls, host, json.dumps(versions), now(), attempt.id],
+        )
+
+    def mark_attempt(self, attempt: Attempt, **columns: str) -> None:
+        """Sets its `state`, `fault` or `traceback`."""
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        self._write(f"UPDATE attempts SET {assignments} WHERE id = ?", [*columns.values(), attempt.id])
+
+    def take_back(self, attempt: Attempt) -> None:
+        """The set-up was at fault: a failure that this attempt left is forgotten, and its pick is pending again."""
+        self._thread.stale.add(attempt.pick)
+        self.mark_attempt(attempt, state="taken back", fault="")
+        self._write(
+            "DELETE FROM results WHERE pick = ? AND attempt = ? AND status = 'failed'", [attempt.pick, attempt.id]
+        )
 
     def add_result(self, pick: int, outcome: Outcome, attempt: int | None) -> bool:
         """False, and nothing is written, if the pick has a result already."""
@@ -262,7 +333,7 @@ class Store:
         said = {"status": outcome.status, "reason": outcome.reason, "channel": channel}
         self._insert("results", pick=pick, **said, attempt=attempt, recorded=now())
         self.add_channels(pick, outcome.channels or ({channel: outcome} if channel else {}))
-        self.db.execute("UPDATE picks SET owner = 'user' WHERE id = ? AND owner = 'shelf'", [pick])
+        self._write("UPDATE picks SET owner = 'user' WHERE id = ? AND owner = 'shelf'", [pick])
         self.add_measurements(pick, outcome.properties)
         for name, (mean, sd) in outcome.estimates.items():
             self._insert("estimates", pick=pick, property=name, mean=mean, sd=sd)
@@ -273,33 +344,47 @@ class Store:
         for name, each in channels.items():
             numbers = [json.dumps(dict(each.properties)), json.dumps(dict(each.estimates))]
             row = [pick, name, each.status, each.reason, *numbers]
-            self.db.execute("INSERT OR REPLACE INTO channels VALUES (?, ?, ?, ?, ?, ?)", row)
+            self._write("INSERT OR REPLACE INTO channels VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def add_measurements(self, pick: int, properties: Mapping[str, float]) -> None:
-        self._stale.add(pick)
+        self._thread.stale.add(pick)
         for name, value in properties.items():
             self._insert("measurements", pick=pick, property=name, value=value)
+
+    def complete(self, pick: Evaluation, outcome: Outcome) -> None:
+        """Adds the numbers that a finished pick and its channels lack. Those that they have stay as they are."""
+        missing = {name: value for name, value in outcome.properties.items() if name not in pick.properties}
+        self.add_measurements(pick.id, missing)
+        found = outcome.channels or {outcome.channel or pick.channel: outcome}
+        for name, stored in self.channels(pick.id).items():
+            if name in found and stored.status == "ok":
+                merged = replace(stored, properties={**found[name].properties, **stored.properties})
+                self.add_channels(pick.id, {name: merged})
+        if missing and outcome.reason not in (pick.reason or ""):
+            doubts = "; ".join(filter(None, [pick.reason, outcome.reason]))
+            self._write("UPDATE results SET reason = ? WHERE pick = ?", [doubts, pick.id])
 
     def reopen(self, pick: int) -> None:
         """Makes a pick without numbers pending again, as a new try unless it was only stopped.
 
         Its attempts keep what happened.
         """
-        self._stale.add(pick)
-        query = "DELETE FROM results WHERE pick = ? AND status != 'ok' RETURNING status != 'stopped'"
-        for (anew,) in self.db.execute(query, [pick]).fetchall():
-            self.db.execute("DELETE FROM estimates WHERE pick = ?", [pick])
-            self.db.execute("DELETE FROM channels WHERE pick = ?", [pick])
-            self.db.execute("UPDATE picks SET try = try + ? WHERE id = ?", [anew, pick])
+        self._thread.stale.add(pick)
+        status = self._one("SELECT max(status) FROM results WHERE pick = ?", pick)
+        if status not in (None, "ok"):
+            self._write("DELETE FROM results WHERE pick = ?", [pick])
+            self._write("DELETE FROM estimates WHERE pick = ?", [pick])
+            self._write("DELETE FROM channels WHERE pick = ?", [pick])
+            self._write("UPDATE picks SET try = try + ? WHERE id = ?", [status != "stopped", pick])
 
     def reopen_for_other_channels(self, pick: Evaluation) -> None:
         """Makes a finished pick pending again, in the same try. Its numbers stay, as those of one channel."""
-        self._stale.add(pick.id)
+        self._thread.stale.add(pick.id)
         if pick.status in ("ok", "barrierless"):
             own = Outcome("ok" if pick.properties else "barrierless", pick.properties, pick.reason or "")
             self.add_channels(pick.id, {pick.channel or UNNAMED: own})
         for table in ("measurements", "estimates", "results"):
-            self.db.execute(f"DELETE FROM {table} WHERE pick = ?", [pick.id])
+            self._write(f"DELETE FROM {table} WHERE pick = ?", [pick.id])
 
     def retract(self, pick: Evaluation, why: str) -> None:
         """Its result is kept among the retractions, and it stands as failed."""
@@ -310,19 +395,28 @@ class Store:
     def restore(self, pick: int) -> None:
         """Undoes the last retraction."""
         self._replace(pick, self.retractions(pick)[-1])
-        self.db.execute("DELETE FROM retractions WHERE id = (SELECT max(id) FROM retractions WHERE pick = ?)", [pick])
+        self._write("DELETE FROM retractions WHERE id = (SELECT max(id) FROM retractions WHERE pick = ?)", [pick])
 
     def _replace(self, pick: int, outcome: Outcome) -> None:
         for table in ("measurements", "estimates"):
-            self.db.execute(f"DELETE FROM {table} WHERE pick = ?", [pick])
+            self._write(f"DELETE FROM {table} WHERE pick = ?", [pick])
         said = [outcome.status, outcome.reason, outcome.channel]
-        self.db.execute("UPDATE results SET status = ?, reason = ?, channel = ? WHERE pick = ?", [*said, pick])
+        self._write("UPDATE results SET status = ?, reason = ?, channel = ? WHERE pick = ?", [*said, pick])
         self.add_measurements(pick, outcome.properties)
 
     def _insert(self, table: str, **values: Any) -> int:
-        # Not Table.insert, which reads the schema anew for every row.
         query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
-        return self.db.execute(query, list(values.values())).lastrowid or 0
+        self._write(query, list(values.values()))
+        return self._one("SELECT last_insert_rowid()")
+
+    def _write(self, query: str, values: Sequence[Any]) -> None:
+        self.check_writable()
+        self._connection.execute(query, values)
+
+    def _attempts(self, where: str) -> list[Attempt]:
+        columns = "id, pick, coalesce(folder, ''), started, purpose, fault, traceback"
+        rows = self._connection.execute(f"SELECT {columns} FROM attempts WHERE {where} ORDER BY id")
+        return [Attempt(*row) for row in rows]
 
     def _one(self, query: str, *values: Any) -> Any:
-        return self._connection.execute(query, values).fetchone()[0]
+        return self._connection.execute(query, values)[0][0]
