@@ -19,11 +19,13 @@ from stock import three_steps
 from campaign import Campaign
 from campaign.jobs import relatives
 from oracles import Candidate, H2Activation, Task
+from oracles.engines.xtb import borrow_openblas
 from oracles.molecules.species import Species
 from oracles.molecules.xyz import read_structure
 from oracles.units import ANGSTROM, KCAL
 
 LEARNED = 20
+PUBLISHED = "B-C"  # the channel of the published barriers
 SMALLEST, VASKA = ("PH3", "Cl", "PH3", "CO"), ("PPh3", "Cl", "PPh3", "CO")
 
 
@@ -31,17 +33,26 @@ def atoms(candidate: Candidate) -> int:
     return len(candidate.complex.species.numbers) + 2
 
 
-def evaluate(group: str, candidate: Candidate, also: Sequence[str] = (), **task: Any) -> dict[str, Any]:
+def evaluate(
+    group: str, candidate: Candidate, also: Sequence[str] = (), channel: str = PUBLISHED, **task: Any
+) -> dict[str, Any]:
     name = f"{group}/{'-'.join(candidate.values())}"
 
     def compute() -> dict[str, Any]:
         (WORK / name).mkdir(parents=True, exist_ok=True)
         logging.basicConfig(filename=WORK / name / "log.txt", force=True, format="%(asctime)s %(message)s")
         logging.getLogger("oracles").setLevel(logging.INFO)
+        borrow_openblas()  # as a job does
         began = time.process_time()
-        outcome = H2Activation(also=also)(Task(candidate, WORK / name, **task))
+        outcome = H2Activation(also=also, channel=channel)(Task(candidate, WORK / name, **task))
         cost = {"calls": outcome.gradient_calls, "core_seconds": time.process_time() - began}
-        return {"status": outcome.status, "reason": outcome.reason, **outcome.properties, **cost}
+        return {
+            "status": outcome.status,
+            "reason": outcome.reason,
+            "channel": outcome.channel,
+            **outcome.properties,
+            **cost,
+        }
 
     row = kept(name, compute)
     shown = (f"{key} {round(value, 3) if isinstance(value, float) else value}" for key, value in row.items() if value)

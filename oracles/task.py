@@ -165,6 +165,10 @@ class Oracle:
 
         return {"complex": as_atoms(complex_, complex_.species, built(complex_))}
 
+    def starts_of(self, candidate: Candidate, hints: Mapping[str, float]) -> dict[str, Atoms]:
+        """The same, for an oracle that needs the names of the sites."""
+        return self.starts(candidate.complex, hints)
+
     def set_up_process(self, task: Task) -> None:
         """Called first in a job's own process, and nowhere else, so it may change what the whole process shares."""
 

@@ -4,10 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from oracles.errors import DamagedFileError
 from oracles.h2_activation.channels import AXES, channel_names
+from oracles.h2_activation.structures import StoredTs
 from oracles.molecules.ligand import Ligand
 from oracles.molecules.xyz import read_structure
 
@@ -31,16 +30,7 @@ def channel_used(ligands: str, key: str, smiles: Mapping[str, str], folder: Path
 
 def _bent_pair(path: Path, on_sites: Sequence[str]) -> list[str]:
     """The trans ligands that H2 lies along."""
-    atoms = read_structure(path)
-    from_metal = atoms.positions - atoms.positions[0]
-    donors = []
-    for site in range(1, 5):
-        own = from_metal[atoms.arrays["site"] == site]
-        heavy = own[atoms.numbers[atoms.arrays["site"] == site] > 1]
-        donors.append(min(heavy if len(heavy) else own, key=np.linalg.norm))
-    spans = np.array([donors[one] - donors[other] for one, other in AXES])
-    along = abs(spans @ (from_metal[-1] - from_metal[-2])) / np.linalg.norm(spans, axis=1)
-    return [on_sites[site] for site in AXES[along.argmax()]]
+    return [on_sites[site] for site in StoredTs(read_structure(path)).bent]
 
 
 def _favoured_pair(on_sites: Sequence[str]) -> list[str]:

@@ -29,11 +29,11 @@ class Adduct:
 
     @classmethod
     def of(cls, complex_: Complex) -> list[Adduct]:
-        """H2 adds along the axis of the anions and end-on acceptors. Where that is a tie, along either."""
+        """One for each distinct axis. That with the anions and end-on acceptors, the easier to search, is first."""
         ranks = [(ligand.charge < 0) + 1.5 * ligand.binds_end_on for ligand in complex_.ligands]
         pairs = {pair: ranks[pair[0]] + ranks[pair[1]] for pair in [(0, 2), (1, 3)]}
         distinct = {frozenset(complex_.ligands[site] for site in pair): pair for pair in pairs}
-        return [cls(complex_, pair) for pair in distinct.values() if pairs[pair] == max(pairs.values())]
+        return [cls(complex_, pair) for pair in sorted(distinct.values(), key=pairs.__getitem__, reverse=True)]
 
     @cached_property
     def species(self) -> Species:
@@ -96,12 +96,12 @@ class Adduct:
         height = np.array([0, 0, np.sqrt(self._metal_distance(d_hh) ** 2 - d_hh**2 / 4)])
         return assemble(self.complex, self._directions(TILT), [(1, height + along), (1, height - along)])
 
-    def over(self, reactant: Array, d_hh: float, face: int) -> Array:
-        """H2 brought to one face (1 or -1) of a structure of the complex alone."""
+    def over(self, reactant: Array, d_hh: float, face: int, height: float | None = None) -> Array:
+        """H2 brought to one face (1 or -1) of a structure of the complex alone, by default as near as at a TS."""
         donors = reactant[self.complex.donors]
         along = donors[self.bent[0]] - donors[self.bent[1]]
         up = np.cross(donors[0] - donors[2], donors[1] - donors[3]) * face
-        centre = reactant[0] + up / np.linalg.norm(up) * self._metal_distance(d_hh)
+        centre = reactant[0] + up / np.linalg.norm(up) * (height or self._metal_distance(d_hh))
         return np.vstack([reactant, centre + np.outer([0.5, -0.5], along / np.linalg.norm(along) * d_hh)])
 
     def check(self, positions: Array) -> None:

@@ -1,34 +1,32 @@
 """The H2-activation oracle: its settings, and the numbers that it makes of the searches."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 from ase import Atoms
-from ase.data import atomic_masses
 
 from oracles.engines import Engine
 from oracles.engines.calculator import AseEngine, CalculatorFactory
 from oracles.engines.cheap import SmoothXtb
-from oracles.engines.dft import Dft
 from oracles.engines.level import Level
 from oracles.engines.named import engine_at
-from oracles.errors import SetupError, one_of
-from oracles.h2_activation.adduct import Adduct
+from oracles.errors import CalculationError, SetupError, one_of
+from oracles.h2_activation.barriers import Barriers, copy_files, lowest_of
 from oracles.h2_activation.channels import axes_are_told_apart, channel_names
-from oracles.h2_activation.protocol import HYDROGEN, Hydrogen, Protocol, relaxed_hydrogen
+from oracles.h2_activation.guesses import D_HH, guesses
+from oracles.h2_activation.protocol import HYDROGEN, Hydrogen, Protocol, Reactant, relaxed_hydrogen
+from oracles.h2_activation.structures import channel_folder, readable, related_ts
+from oracles.h2_activation.weighing import weigh
 from oracles.molecules.complex import Complex
 from oracles.molecules.species import Species
-from oracles.molecules.xyz import as_atoms, write_structure
-from oracles.orbitals.atomic import NaturalAtoms
+from oracles.molecules.xyz import as_atoms
 from oracles.quantum import QuantumOracle, check_steps
 from oracles.searches.journal import Journal
-from oracles.searches.lessons import load_lessons, save_lesson
-from oracles.searches.search import Search, Stationary, WrongPointError, check_real, reaction_mode
-from oracles.searches.thermochemistry import thermal
-from oracles.task import LOWEST, Estimate, Hint, Outcome, Task, channel_named
-from oracles.units import ANGSTROM, KCAL, VIBRATION, Array
+from oracles.searches.lessons import load_lessons
+from oracles.task import LOWEST, Candidate, Estimate, Outcome, Task, channel_named, code_name
+from oracles.units import ANGSTROM, KCAL, Array
 
 EXTRAS = {
     "reaction_energy": ["reaction_energy"],
@@ -37,7 +35,8 @@ EXTRAS = {
     "hessian": ["imaginary_wavenumber"],
 }
 LEVEL = "pbe-d3/def2-svp"
-STEPS = 23  # whose time a barrier takes
+STEPS, STEPS_OF_ANOTHER_CHANNEL, STEPS_OF_PRODUCT = 20, 9, 7  # whose time each takes
+BARRIERLESS = "a relaxed DFT scan from separated H2 to the dihydride has no maximum"
 PREVIEW_SD = 1.0  # kcal/mol
 
 
@@ -45,7 +44,7 @@ PREVIEW_SD = 1.0  # kcal/mol
 class H2Activation(QuantumOracle):
     """`barrier` is E(TS) - E(complex) - E(H2) in kcal/mol, and `d_hh` the H-H distance at the TS in Å."""
 
-    level: str = LEVEL
+    level: str | None = None  # by default LEVEL
     also: Sequence[str] = ()  # of EXTRAS
     max_steps: int = 40  # gradient calls for each stationary point
     rotamers: bool = True  # or else the least crowded arrangement is taken as it is
@@ -53,12 +52,12 @@ class H2Activation(QuantumOracle):
     cheap_calculator: CalculatorFactory | None = None  # instead of xTB
     channel: str | None = None  # such as B-C; by default the lowest counts
 
-    hints = {"d_hh": Hint(default=0.93, low=0.8, high=1.1, matters=0.04)}  # noqa: RUF012
+    hints = {"d_hh": D_HH}  # noqa: RUF012
 
     def __post_init__(self) -> None:
         check_steps(self.max_steps)
         if not self.calculator:
-            object.__setattr__(self, "level", str(Level.parse(self.level)))
+            object.__setattr__(self, "level", str(Level.parse(self.level or LEVEL)))
         for name in self.also:
             one_of(EXTRAS, name, "also:")
         if self.calculator and "natural_charges" in self.also:
@@ -69,18 +68,19 @@ class H2Activation(QuantumOracle):
         return list(dict.fromkeys(["barrier", "d_hh", *(name for extra in self.also for name in EXTRAS[extra])]))
 
     def identity(self) -> dict[str, Any]:
-        return {"kind": "h2-activation", "level": self.level, "engine": "ASE" if self.calculator else "PySCF"}
+        identity = {
+            "kind": "h2-activation",
+            "engine": "ASE" if self.calculator else "PySCF",
+            "calculator": code_name(self.calculator) if self.calculator else None,
+            "rotamers": self.rotamers,
+        }
+        return identity | ({"level": self.level} if self.level else {})
 
     def channels(self, sites: Sequence[str], symmetries: Sequence[Sequence[int]]) -> list[str]:
-        names = channel_names(sites)
-        if (
-            self.channel
-            and channel_named(self.channel, names, "channel") != LOWEST
-            and not axes_are_told_apart(symmetries)
-        ):
-            raise SetupError(
-                f"on these sites, a rotation takes {names[0]} to {names[1]}; take `channel` out of [oracle]"
-            )
+        one, other = names = channel_names(sites)
+        held = channel_named(self.channel or LOWEST, names, "[oracle] channel") != LOWEST
+        if held and not axes_are_told_apart(symmetries):
+            raise SetupError(f"on these sites, a rotation takes {one} to {other}; take `channel` out of [oracle]")
         return names
 
     def check(self, complex_: Complex) -> None:
@@ -89,123 +89,140 @@ class H2Activation(QuantumOracle):
         super().check(complex_)
 
     def levels(self) -> list[str]:
-        return [] if self.calculator else [self.level]
+        return [] if self.calculator else [self._dft_level]
 
     def estimate(self, complex_: Complex) -> Estimate | None:
-        return None if self.calculator else self.cost([*complex_.species.numbers, 1, 1], STEPS)
+        if self.calculator:
+            return None
+        numbers, all_channels = [*complex_.species.numbers, 1, 1], self.channel in (None, LOWEST)
+        steps = STEPS + (STEPS_OF_ANOTHER_CHANNEL if all_channels else 0)
+        if "reaction_energy" in self.also:
+            steps += STEPS_OF_PRODUCT
+        hessians = 2 if "free_barrier" in self.also else 1 if "hessian" in self.also else 0
+        return self.cost(numbers, steps + hessians * 6 * (len(numbers) - 2))
 
-    def starts(self, complex_: Complex, hints: Mapping[str, float]) -> dict[str, Atoms]:
-        adduct = Adduct.of(complex_.canonical())[0]
-        top = as_atoms(adduct.complex, adduct.species, adduct.start(hints["d_hh"] * ANGSTROM), d_hh=hints["d_hh"])
-        return {"reactant": super().starts(adduct.complex, hints)["complex"], "ts": top}
+    def starts_of(self, candidate: Candidate, hints: Mapping[str, float]) -> dict[str, Atoms]:
+        """The reactant and a `ts`; if another channel is to be weighed, also a `ts-` with its name."""
+        found = {"reactant": self.starts(candidate.complex.canonical(), hints)["complex"]}
+        order = channel_names(candidate.sites)
+        ways = guesses(candidate, self.channel or LOWEST, hints["d_hh"])
+        for guess in sorted(ways, key=lambda guess: order.index(guess.channel)):
+            adduct, positions = guess.adduct, guess.adduct.start(guess.d_hh * ANGSTROM)
+            kind = f"ts-{channel_folder(Path(), guess.channel).name}" if "ts" in found else "ts"
+            found[kind] = as_atoms(adduct.complex, adduct.species, positions, d_hh=guess.d_hh, channel=guess.channel)
+        return found
 
     def engine(self, species: Species, memory_mb: float) -> Engine:
         if self.calculator:
             return AseEngine(self.calculator, species)
-        return engine_at(self.level, species, memory_mb, self.device)
+        return engine_at(self._dft_level, species, memory_mb, self.device)
+
+    def evaluate(self, complex_: Complex, task: Task, journal: Journal) -> Outcome:
+        return replace(self._weighed(task, journal), gradient_calls=len(journal))
+
+    @property
+    def _dft_level(self) -> str:
+        """Under a calculator `level` is any text, and only the cheap surface's dispersion asks for this."""
+        return self.level if self.level and not self.calculator else LEVEL
 
     def _cheap_engine(self, species: Species) -> Engine:
         if self.cheap_calculator:
             return AseEngine(self.cheap_calculator, species)
-        return SmoothXtb(species, Level.parse(LEVEL if self.calculator else self.level))
+        return SmoothXtb(species, Level.parse(self._dft_level))
 
-    def evaluate(self, complex_: Complex, task: Task, journal: Journal) -> Outcome:
-        guess = task.hints.get("d_hh", self.hints["d_hh"].default) * ANGSTROM
-        settings = (lambda species: self.engine(species, task.memory_mb)), self._cheap_engine
-        lessons = load_lessons(task.relatives)
-        protocols = [
-            Protocol(adduct, task, journal, *settings, lessons, guess, self.max_steps, self.rotamers)
-            for adduct in Adduct.of(complex_)
-        ]
+    def _weighed(self, task: Task, journal: Journal) -> Outcome:
+        protocols = self._protocols(task, journal)
+        known = {name: outcome for name, outcome in task.known.items() if name in protocols}
+        for name, outcome in known.items():
+            if outcome.status == "barrierless":
+                return replace(outcome, channel=name)
+        if not any(outcome.status == "ok" for outcome in known.values()):
+            known = {}
+        for name, outcome in known.items():
+            protocol = protocols[name]
+            if outcome.status == "ok":
+                protocol.stored_ts = _stored_ts(task.folder, name)
+            lacking = outcome.status == "ok" and not outcome.properties.keys() >= set(self.properties)
+            if protocol.stored_ts is None and not lacking:
+                del protocols[name]  # what is known of it stands
+        if not protocols:
+            return lowest_of(known)
+
         hydrogen = relaxed_hydrogen(self.engine(HYDROGEN, task.memory_mb))
-        if stopped := _out_of_contention(protocols, hydrogen):
+        if not known and (stopped := _out_of_contention(list(protocols.values()), task, hydrogen)):
             return stopped
+        weighing = weigh(sorted(protocols.values(), key=lambda protocol: protocol.stored_ts is None))
+        if weighing.barrierless:
+            self._reactant(protocols[weighing.barrierless], None)
+            return Outcome("barrierless", reason=BARRIERLESS, channel=weighing.barrierless)
+        failed = {name: Outcome("failed", reason=str(error)) for name, error in weighing.failed.items()}
+        if not weighing.converged:
+            if known:
+                return lowest_of(failed | known)
+            return Outcome("failed", reason=_one_reason(failed), channels=failed)
 
-        found, faults = [], []
-        for protocol in protocols:
-            try:
-                if (top := protocol.transition_state()) is None:
-                    reason = "a relaxed DFT scan from separated H2 to the dihydride has no maximum"
-                    return Outcome("barrierless", reason=reason, gradient_calls=len(journal))
-                found.append((protocol, *top))
-            except WrongPointError as error:
-                faults.append(error)
-        if not found:
-            raise faults[0]
-        protocol, saddle, dihydride = min(found, key=lambda each: each[1].point.energy)
-        _keep(protocol, "ts", saddle, imaginary_wavenumber=-saddle.wavenumber)
-        alone = protocol.alone()
-        reactant = protocol.reactant(alone, saddle.point.positions)
-        _keep(protocol, "reactant", reactant)
+        lowest = protocols[weighing.lowest]
+        if any(protocol.stored_ts is not None for protocol in protocols.values()):
+            lowest.stored_reactant = _positions(task.folder / "reactant.xyz")
+        reactant = self._reactant(lowest, weighing.converged[weighing.lowest].saddle.point.positions)
+        found = Barriers(protocols, weighing, reactant, hydrogen, self.also, task.folder).outcomes()
+        for name, earlier in known.items():  # their numbers stay as they are
+            added = found[name].properties if name in found and earlier.status == "ok" else {}
+            found[name] = replace(earlier, properties={**added, **earlier.properties})
+        outcome = lowest_of(found)
+        copy_files(channel_folder(task.folder, outcome.channel), task.folder)
+        return outcome
 
-        apart = reactant.point.energy + hydrogen.energy
-        values = {
-            "barrier": (saddle.point.energy - apart) / KCAL,
-            "d_hh": protocol.adduct.d_hh(saddle.point.positions)[0] / ANGSTROM,
+    def _protocols(self, task: Task, journal: Journal) -> dict[str, Protocol]:
+        lessons, related = load_lessons(task.relatives), related_ts(task.relatives)
+        return {
+            guess.channel: Protocol(
+                channel=guess.channel,
+                adduct=guess.adduct,
+                d_hh=guess.d_hh * ANGSTROM,
+                journal=journal,
+                expensive=lambda species: self.engine(species, task.memory_mb),
+                cheap=self._cheap_engine,
+                lessons=lessons,
+                related=related,
+                max_calls=self.max_steps,
+                rotamers=self.rotamers,
+                seed=task.seed,
+            )
+            for guess in guesses(task.candidate, self.channel or LOWEST, task.hints.get("d_hh", D_HH.default), related)
         }
-        save_lesson(protocol.with_hydrogen.correction.lesson(), task.folder, "ts")
-        save_lesson(alone.correction.lesson(), task.folder, "reactant")
-        if "imaginary_wavenumber" in self.properties:
-            values["imaginary_wavenumber"], real = _saddle_modes(protocol, saddle)
-        if "free_barrier" in self.also:
-            added = thermal(protocol.adduct.species, saddle.point.positions, real)["free_energy"]
-            values["free_barrier"] = values["barrier"] + (added - _thermal(protocol, alone, reactant, hydrogen)) / KCAL
-        if "reaction_energy" in self.also:
-            values["reaction_energy"] = (_product(protocol, dihydride).point.energy - apart) / KCAL
-        if "natural_charges" in self.also:
-            engine = protocol.with_hydrogen.expensive
-            assert isinstance(engine, Dft)
-            charges = NaturalAtoms.of(engine.wavefunction(saddle.point.positions)).charges
-            _keep(protocol, "ts", saddle, imaginary_wavenumber=-saddle.wavenumber, natural_charges=charges)
-            values |= {"metal_charge": charges[0], "h2_charge": charges[-2:].sum()}
-        return Outcome("ok", {name: float(value) for name, value in values.items()}, gradient_calls=len(journal))
+
+    def _reactant(self, protocol: Protocol, saddle: Array | None) -> Reactant:
+        return protocol.reactant(saddle)
 
 
-def _keep(protocol: Protocol, name: str, found: Stationary, **info: Any) -> None:
-    adduct, point = protocol.adduct, found.point
-    species = adduct.complex.species if name == "reactant" else adduct.species
-    path = protocol.task.folder / f"{name}.xyz"
-    write_structure(path, adduct.complex, species, point.positions, energy_hartree=point.energy, **info)
+def _stored_ts(folder: Path, channel: str) -> Array | None:
+    """A job of format 1 or 2 has its only channel's files at the top, so they are first copied to its folder."""
+    if not any(folder.glob("channels/*/ts.xyz")):
+        copy_files(folder, channel_folder(folder, channel))
+    return _positions(channel_folder(folder, channel) / "ts.xyz")
 
 
-def _out_of_contention(protocols: Sequence[Protocol], hydrogen: Hydrogen) -> Outcome | None:
-    first = protocols[0]
-    if "barrier" not in first.task.contention:
+def _positions(path: Path) -> Array | None:
+    return next((atoms.positions * ANGSTROM for atoms in readable([path])), None)
+
+
+def _one_reason(failed: Mapping[str, Outcome]) -> str:
+    reasons = {outcome.reason for outcome in failed.values()}
+    if len(reasons) == 1:
+        return reasons.pop()
+    return "; ".join(f"along {name}, {outcome.reason}" for name, outcome in failed.items())
+
+
+def _out_of_contention(protocols: Sequence[Protocol], task: Task, hydrogen: Hydrogen) -> Outcome | None:
+    if "barrier" not in task.contention:
         return None
     try:
         estimate = (min(protocol.preview() for protocol in protocols) - hydrogen.energy) / KCAL
-    except WrongPointError:
+    except CalculationError:
         return None
-    low, high = first.task.contention["barrier"]
+    low, high = task.contention["barrier"]
     if low - 2 * PREVIEW_SD <= estimate <= high + 2 * PREVIEW_SD:
         return None
     reason = f"out of contention at roughly {estimate:.0f} kcal/mol, unconverged"
-    return Outcome("stopped", {}, reason, len(first.journal), {"barrier": (estimate, PREVIEW_SD)})
-
-
-def _saddle_modes(protocol: Protocol, saddle: Stationary) -> tuple[float, Array]:
-    """From the full DFT Hessian: the imaginary wavenumber, and the others."""
-    wavenumbers, modes = protocol.with_hydrogen.full_hessian(protocol.stage("ts hessian"), saddle.point).modes()
-    np.savetxt(protocol.task.folder / "ts-wavenumbers.txt", wavenumbers, "%.1f")
-    main, other = reaction_mode(wavenumbers, modes, protocol.adduct.reaction(saddle.point.positions)[1])
-    check_real(wavenumbers[other], "the DFT Hessian has a second imaginary mode")
-    return -wavenumbers[main], np.delete(wavenumbers, main)
-
-
-def _thermal(protocol: Protocol, search: Search, reactant: Stationary, hydrogen: Hydrogen) -> float:
-    """G - E of the complex and H2, apart."""
-    wavenumbers = search.full_hessian(protocol.stage("reactant hessian"), reactant.point).modes()[0]
-    check_real(wavenumbers[0], "the reactant's DFT Hessian has an imaginary mode")
-    stretch = np.sqrt([2 * hydrogen.curvature / atomic_masses[1]]) * VIBRATION
-    of_hydrogen = thermal(HYDROGEN, np.outer([0, 1], [0, 0, hydrogen.length]), stretch)
-    of_complex = thermal(protocol.adduct.complex.species, reactant.point.positions, wavenumbers)
-    return of_hydrogen["free_energy"] + of_complex["free_energy"]
-
-
-def _product(protocol: Protocol, start: Array) -> Stationary:
-    search = protocol.with_hydrogen.checking(protocol.adduct.check_dihydride)
-    walker = search.walker(start, *protocol.adduct.frame(np.pi / 4))
-    walker.walk(tolerance=1e-5)
-    product = search.minimum(protocol.stage("dihydride"), lambda: walker.positions)
-    _keep(protocol, "dihydride", product)
-    return product
+    return Outcome("stopped", reason=reason, estimates={"barrier": (estimate, PREVIEW_SD)})

@@ -1,8 +1,9 @@
-"""One barrier: the transition state from a predicted H-H distance, then the reactant from it."""
+"""One channel: the transition state from a predicted H-H distance, then the reactant from it."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +12,7 @@ from oracles.engines import Engine
 from oracles.errors import CalculationError
 from oracles.h2_activation.adduct import Adduct
 from oracles.h2_activation.path import confirm_ends, scan
-from oracles.h2_activation.structures import grafted
+from oracles.h2_activation.structures import StoredTs, grafted
 from oracles.molecules.assembly import assemble, conformers
 from oracles.molecules.species import Species
 from oracles.searches.correction import Lesson
@@ -19,8 +20,7 @@ from oracles.searches.journal import Journal
 from oracles.searches.lessons import correction_for
 from oracles.searches.rivals import lowest_rival
 from oracles.searches.rotamers import Rotamers
-from oracles.searches.search import Search, Start, Stationary, WrongPointError
-from oracles.task import Task
+from oracles.searches.search import Search, Start, Stationary
 from oracles.units import ANGSTROM, KCAL, Array
 
 log = logging.getLogger(__name__)
@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 Engines = Callable[[Species], Engine]
 HYDROGEN = Species((1, 1))
 ROUGH = 0.5 * KCAL
+TOUCHING, AFAR = 0.79 * ANGSTROM, 2.3 * ANGSTROM  # H-H and metal-H2, where H2 begins to feel the metal
 
 
 @dataclass(frozen=True)
@@ -51,19 +52,47 @@ def relaxed_hydrogen(engine: Engine) -> Hydrogen:
     raise CalculationError("the geometry of H2 did not converge")
 
 
+@dataclass(frozen=True)
+class TransitionState:
+    saddle: Stationary
+    downhill: Array  # a structure on the dihydride's side of it
+    stage: str
+    doubts: Sequence[str] = ()
+
+    @property
+    def energy(self) -> float:
+        return self.saddle.point.energy
+
+
+@dataclass(frozen=True)
+class Reactant:
+    minimum: Stationary
+    search: Search
+    doubts: Sequence[str] = ()
+
+
 @dataclass
 class Protocol:
-    """For one axis of addition. Every step can be asked for again: it goes on from the journal."""
+    """For one channel. Every step can be asked for again: it goes on from the journal.
 
+    The three searches for a saddle return None if there is no barrier. They raise `AboveCeilingError` once the way
+    climbs past `ceiling`, in Hartree.
+    """
+
+    channel: str
     adduct: Adduct
-    task: Task
+    d_hh: float  # the guess, in bohr
     journal: Journal
     expensive: Engines
     cheap: Engines
     lessons: Sequence[Lesson]
-    d_hh: float  # the guess, in bohr
+    related: Sequence[StoredTs]
     max_calls: int
     rotamers: bool
+    seed: int
+    # Where the complex has a result already, its structures are only confirmed.
+    stored_ts: Array | None = None
+    stored_reactant: Array | None = None
 
     @cached_property
     def with_hydrogen(self) -> Search:
@@ -75,37 +104,61 @@ class Protocol:
         lessons = [*self.lessons, self.with_hydrogen.correction.lesson()]
         return self._search(self.adduct.complex.species, self.adduct.complex.bonds, lessons)
 
-    def transition_state(self) -> tuple[Stationary, Array] | None:
-        """The saddle and a structure on the dihydride's side of it, or None if there is no barrier."""
-        try:
-            return self._saddle(self.stage("ts"), lambda: self._start)
-        except WrongPointError as error:
-            log.info("%s; scanning the reaction coordinate", error)
+    def from_guess(self, ceiling: float) -> TransitionState:
+        if self.stored_ts is not None:
+            return self._saddle(self.stage("stored ts"), self.stored_ts.copy, math.inf)
+        return self._saddle(self.stage("ts"), lambda: self._start, ceiling)
+
+    def from_scan(self, ceiling: float) -> TransitionState | None:
+        """Along the reaction coordinate, outwards and inwards from the guess."""
         tried = self.journal.points(self.stage("ts"))
-        anywhere = self.with_hydrogen.checking(self.adduct.check)
-        top = scan(anywhere, self.stage("scan"), self.adduct, tried[0].positions if tried else self._start)
-        return None if top is None else self._saddle(self.stage("ts after scan"), top.copy)
+        return self._after_scan("scan", tried[0].positions if tried else self._start, ceiling)
 
-    def reactant(self, search: Search, saddle: Array) -> Stationary:
-        """The one that the saddle relaxes to, unless another rotamer lies lower."""
+    def from_afar(self, ceiling: float) -> TransitionState | None:
+        """A scan from where H2 first touches the flat complex, on a correction that has no local detail yet."""
+        self.with_hydrogen = self.with_hydrogen.afresh()
+        reactant = self._reactants.lowest() if self.rotamers else assemble(self.adduct.complex)
+        return self._after_scan("scan from afar", self.adduct.over(reactant, TOUCHING, 1, AFAR), ceiling)
+
+    @property
+    def tries_rotamers(self) -> bool:
+        return self.rotamers and self.stored_ts is None
+
+    def lowest_rotamer(self, top: TransitionState) -> TransitionState:
+        """The saddle, unless one with a ligand turned lies lower."""
+        search, adduct, found = self.with_hydrogen, self.adduct, [top]
 
         def converge(stage: str) -> Stationary:
-            return search.minimum(stage, lambda: self._relaxed(search, saddle))
+            found.append(self._saddle(stage, top.saddle.point.positions.copy, math.inf))
+            return found[-1].saddle
 
-        stage = self.stage("reactant")
-        first = converge(stage)
-        return lowest_rival(search, self.adduct.complex, stage, first, converge) if self.rotamers else first
+        saddle, doubts = lowest_rival(search, adduct.complex, top.stage, top.saddle, converge, adduct.reaction)
+        return replace(next(each for each in found if each.saddle is saddle), doubts=doubts)
 
-    def _saddle(self, first_stage: str, start: Start) -> tuple[Stationary, Array]:
+    def reactant(self, saddle: Array | None) -> Reactant:
+        """The one that the saddle relaxes to, unless another rotamer lies lower. Without a saddle, any will do."""
+        search, stage = self.alone(), self.stage("reactant")
+        if self.stored_reactant is not None:
+            return Reactant(search.minimum(self.stage("stored reactant"), self.stored_reactant.copy), search)
+
+        def converge(stage: str) -> Stationary:
+            return search.minimum(stage, lambda: self._relaxed(search, self._start if saddle is None else saddle))
+
+        minimum = converge(stage)
+        if not self.rotamers or saddle is None:
+            return Reactant(minimum, search)
+        minimum, doubts = lowest_rival(search, self.adduct.complex, stage, minimum, converge)
+        return Reactant(minimum, search, doubts)
+
+    def _after_scan(self, name: str, start: Array, ceiling: float) -> TransitionState | None:
+        anywhere = self.with_hydrogen.checking(self.adduct.check).below(ceiling, self.adduct.reaction)
+        top = scan(anywhere, self.stage(name), self.adduct, start)
+        return None if top is None else self._saddle(self.stage(f"ts after {name}"), top.copy, ceiling)
+
+    def _saddle(self, stage: str, start: Start, ceiling: float) -> TransitionState:
         search, adduct = self.with_hydrogen, self.adduct
-
-        def converge(stage: str) -> Stationary:
-            return search.saddle(stage, start, adduct.reaction, *adduct.guides)
-
-        saddle = converge(first_stage)
-        if self.rotamers:
-            saddle = lowest_rival(search, adduct.complex, first_stage, saddle, converge, adduct.reaction)
-        return saddle, confirm_ends(search.checking(adduct.check), first_stage, adduct, saddle)
+        saddle = search.below(ceiling, adduct.reaction).saddle(stage, start, adduct.reaction, *adduct.guides)
+        return TransitionState(saddle, confirm_ends(search.checking(adduct.check), stage, adduct, saddle), stage)
 
     def preview(self) -> float:
         """E(TS) - E(complex) to about 1 kcal/mol, from calls that the full searches go on from."""
@@ -118,7 +171,7 @@ class Protocol:
         return top.energy - bottom.energy
 
     def stage(self, name: str) -> str:
-        return f"axis {self.adduct.bent[0] + 1} {name}"
+        return f"{self.channel} {name}"
 
     def _search(self, species: Species, bonds: Sequence[tuple[int, int]], lessons: Sequence[Lesson]) -> Search:
         correction = correction_for(self.adduct.complex, species.numbers, bonds, lessons)
@@ -127,7 +180,7 @@ class Protocol:
 
     def _relaxed(self, search: Search, saddle: Array) -> Array:
         """The complex as the saddle leaves it, unless a flexible ligand has a clearly lower conformer."""
-        adduct, seed = self.adduct, self.task.seed
+        adduct, seed = self.adduct, self.seed
         if self.rotamers and any(len(conformers(ligand)) > 1 for ligand in adduct.complex.ligands):
             own = Rotamers(search, adduct.complex, adduct.frame(0), seed).relax([saddle[:-2]]).found
             other = Rotamers(search, adduct.complex, adduct.frame(0), seed).relax([self._reactants.lowest()]).found
@@ -140,14 +193,14 @@ class Protocol:
     @cached_property
     def _saddles(self) -> Rotamers:
         adduct, built = self.adduct, self.adduct.start(self.d_hh)
-        rotamers = Rotamers(self.with_hydrogen, adduct.complex, adduct.held_at(self.d_hh), self.task.seed)
+        rotamers = Rotamers(self.with_hydrogen, adduct.complex, adduct.held_at(self.d_hh), self.seed)
         if not self.rotamers:
             return rotamers.relax([built])
-        return rotamers.relax([grafted(adduct, built, self.task.relatives), built]).explore()
+        return rotamers.relax([grafted(adduct, built, self.related), built]).explore()
 
     @cached_property
     def _reactants(self) -> Rotamers:
-        rotamers = Rotamers(self.alone(), self.adduct.complex, self.adduct.frame(0), self.task.seed)
+        rotamers = Rotamers(self.alone(), self.adduct.complex, self.adduct.frame(0), self.seed)
         return rotamers.relax([self._saddles.lowest()[:-2]]).explore()
 
     @cached_property
@@ -155,5 +208,6 @@ class Protocol:
         """The lowest rotamer with H2 held at the guess, the best reactant's two faces included."""
         faces = [self.adduct.over(self._reactants.lowest(), self.d_hh, face) for face in (1, -1) if self.rotamers]
         start = self._saddles.relax(faces).lowest()
-        log.info("starting from an H-H distance of %.3f Å", self.adduct.d_hh(start)[0] / ANGSTROM)
+        bent = " and ".join(self.adduct.complex.ligands[site].name for site in self.adduct.bent)
+        log.info("%s: %s bend away, and H-H starts at %.3f Å", self.channel, bent, self.d_hh / ANGSTROM)
         return start

@@ -32,8 +32,11 @@ class Journal:
         whole = written[: written.rfind(b"\n") + 1]
         if whole != written:  # the writer died in the middle of a line
             os.truncate(path, len(whole))
-        for line in whole.splitlines():
-            self._remember(json.loads(line))
+        for number, line in enumerate(whole.splitlines(), 1):
+            try:
+                self._remember(json.loads(line))
+            except (ValueError, KeyError, TypeError) as error:
+                log.warning("passed over: line %d of %s cannot be read: %s", number, path, error)
 
     def __len__(self) -> int:
         return len(self._entries)

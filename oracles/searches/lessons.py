@@ -1,16 +1,21 @@
 """The correction of one complex, primed with what searches on others have learned."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 from rdkit import Chem
 
+from oracles.files import written_whole
 from oracles.molecules.complex import Complex
 from oracles.searches.correction import Correction, Lesson
 from oracles.searches.internals import Internals
 from oracles.searches.terms import Terms
+
+log = logging.getLogger(__name__)
 
 
 def correction_for(
@@ -33,8 +38,17 @@ def correction_for(
 
 
 def save_lesson(lesson: Lesson, folder: Path, name: str) -> None:
-    np.savez(folder / f"lesson-{name}.npz", **asdict(lesson))
+    with written_whole(folder / f"lesson-{name}.npz") as draft, draft.open("wb") as file:
+        np.savez(file, **asdict(lesson))
 
 
 def load_lessons(folders: Iterable[Path]) -> list[Lesson]:
-    return [Lesson(**np.load(path)) for folder in folders for path in sorted(folder.glob("lesson-*.npz"))]
+    """One that is damaged is named and passed over."""
+    lessons = []
+    for path in (path for folder in folders for path in sorted(folder.glob("lesson-*.npz"))):
+        try:
+            with path.open("rb") as file:
+                lessons.append(Lesson(**np.load(file)))
+        except (OSError, ValueError, TypeError, EOFError, BadZipFile) as error:
+            log.warning("passed over: %s cannot be read: %s", path, error)
+    return lessons

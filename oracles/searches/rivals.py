@@ -1,7 +1,7 @@
 """Turning ligands at a converged point. xTB misranks such rotamers by up to 1 kcal/mol, so DFT decides."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -22,6 +22,7 @@ OVER = 180  # degrees
 TILT = 90  # tilts a flat ligand the other way, which xTB ranks well enough to be believed
 BENT = 0.5  # bohr that turning a rod over moves its centre
 CLASH = 5 * KCAL  # a rigid turn that costs more is relaxed before DFT sees it
+ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth"
 
 
 def lowest_rival(
@@ -31,10 +32,14 @@ def lowest_rival(
     best: Stationary,
     converge: Callable[[str], Stationary],
     uphill: Distances | None = None,
-) -> Stationary:
-    """Tries, one by one, the turns of a ligand that may lie lower, and keeps those that do."""
+) -> tuple[Stationary, list[str]]:
+    """Tries, one by one, the turns of a ligand that may lie lower, and keeps those that do.
+
+    Also returns a sentence for each rotamer that seems lower still, but could not be converged.
+    """
+    unsettled = []
     for site, degrees in _turns(complex_, best.point.positions, at_saddle=uphill is not None):
-        name, here = f"{stage} with ligand {site + 1} turned by {degrees}", best.point.positions
+        name, here = f"{stage} with {_ligand(complex_, site)} turned by {degrees}°", best.point.positions
         if known := search.journal.points(name):
             start: Array | None = known[0].positions
         else:
@@ -43,12 +48,54 @@ def lowest_rival(
             continue
         held = [Restraint(uphill, uphill(here)[0])] if uphill else []
         try:
-            near = search.rough(name, start.copy, *held, within=0.4 * KCAL, above=best.point.energy)
-            if near.energy < best.point.energy - WORTHWHILE:
-                best = min(best, converge(name), key=lambda each: each.point.energy)
+            best = _lower(search, name, start, held, best, converge)
+        except _UnsettledError as error:
+            unsettled.append((name, error))
+    doubts = []
+    for name, rival in unsettled:
+        if rival.energy is None:
+            doubts.append(f"the {name} might be lower, as its search failed: {rival}")
+        elif (gap := best.point.energy - rival.energy) > WORTHWHILE:
+            doubts.append(f"the {name} may be {gap / KCAL:.1f} kcal/mol lower, but its search failed: {rival}")
+    return best, doubts
+
+
+class _UnsettledError(Exception):
+    def __init__(self, cause: CalculationError, energy: float | None) -> None:
+        super().__init__(str(cause))
+        self.energy = energy  # the estimate, if the search got that far
+
+
+def _lower(
+    search: Search,
+    stage: str,
+    start: Array,
+    held: Sequence[Restraint],
+    best: Stationary,
+    converge: Callable[[str], Stationary],
+) -> Stationary:
+    """The lower of `best` and the rotamer at `start`. A failed search is made again, relaxed more tightly first."""
+    estimate = None
+    for name, within in [(stage, 0.4 * KCAL), (f"{stage}, again", 0.05 * KCAL)]:
+        try:
+            near = search.rough(name, start.copy, *held, within=within, above=best.point.energy)
+            if near.energy >= best.point.energy - WORTHWHILE:
+                return best
+            estimate, start = near.energy, near.positions
+            return min(best, converge(name), key=lambda each: each.point.energy)
         except CalculationError as error:
-            log.info("that rotamer is no rival: %s", error)
-    return best
+            log.info("%s: %s", name, error)
+            fault = error
+        if estimate is None and (points := search.journal.points(name)):
+            start = min(points, key=lambda point: point.energy).positions
+    raise _UnsettledError(fault, estimate)
+
+
+def _ligand(complex_: Complex, site: int) -> str:
+    """Such as `CO`, or `the second PH3`."""
+    names = [ligand.name for ligand in complex_.ligands]
+    name = names[site]
+    return name if names.count(name) == 1 else f"the {ORDINALS[names[:site].count(name)]} {name}"
 
 
 def _turns(complex_: Complex, positions: Array, at_saddle: bool) -> Iterator[tuple[int, int]]:
@@ -85,7 +132,7 @@ def _promising(search: Search, complex_: Complex, best: Array, site: int, degree
         return None
     gap = rival.energy - incumbent.energy
     doubt = min(LEAST_DOUBT + 2 * search.correction.doubt(rigid, best), MOST_DOUBT) * (degrees == OVER)
-    log.info("ligand %d turned by %d: %+.2f ± %.2f kcal/mol", site + 1, degrees, gap / KCAL, doubt / KCAL)
+    log.info("%s turned by %d°: %+.2f ± %.2f kcal/mol", _ligand(complex_, site), degrees, gap / KCAL, doubt / KCAL)
     if min(gap, strain) - doubt > -WORTHWHILE:
         return None
     return rigid if degrees == OVER and strain < CLASH else rival.positions

@@ -34,6 +34,13 @@ class WrongPointError(CalculationError):
     """The search went astray or ran out of steps. Another start may do better."""
 
 
+class AboveCeilingError(Exception):
+    """The way to the saddle climbs past what is of interest: to this `energy` at least, in Hartree."""
+
+    def __init__(self, energy: float) -> None:
+        self.energy = energy
+
+
 @dataclass(frozen=True)
 class Stationary:
     point: Point
@@ -60,6 +67,7 @@ class Search:
         self.expensive, self.cheap, self.correction = expensive, cheap, correction
         self.journal, self.check, self.max_calls = journal, check, max_calls
         self._learned: set[int] = set()
+        self._ceiling: tuple[float, Distances] | None = None
 
     def surface(self, positions: Array) -> tuple[float, Array]:
         (energy, gradient), (more, its_gradient) = self.cheap(positions), self.correction(positions)
@@ -89,6 +97,12 @@ class Search:
         """The same search, with all it has learned, under another check."""
         other = copy(self)
         other.check = check
+        return other
+
+    def below(self, ceiling: float, reaction: Distances) -> Search:
+        """The same search, but it raises `AboveCeilingError` once the way along `reaction` passes this energy."""
+        other = copy(self)
+        other._ceiling = ceiling, reaction
         return other
 
     def afresh(self) -> Search:
@@ -183,6 +197,8 @@ class Search:
 
     def _advance(self, stage: str, point: Point, walker: Walker) -> float:
         """Walks on from a computed point. Returns the energy between it and the goal, as far as can be told."""
+        if self._ceiling:
+            self._check_ceiling(point, *self._ceiling)
         before = walker.surface(point.positions)[0]
         # One gradient says little about where along the reaction the top is.
         leash = LEASH if len(self.journal.points(stage)) > 1 else LEASH / 2
@@ -197,6 +213,16 @@ class Search:
         left = max(abs(walker.energy - before), walker.first_change / 2) * (1 if arrived else 2)
         log.info("%.3f kcal/mol and %.2f bohr to go", left / KCAL, farthest(walker.positions - point.positions))
         return left
+
+    def _check_ceiling(self, point: Point, ceiling: float, reaction: Distances) -> None:
+        """A structure that is relaxed in all but the reaction coordinate lies no higher than the saddle."""
+        if point.energy <= ceiling or len(self._learned) < 2:  # one gradient says too little of what is to be gained
+            return
+        walker = self.walker(point.positions, Restraint(reaction, reaction(point.positions)[0]))
+        arrived = walker.walk(tolerance=5e-5, reach=2 * REACH)
+        gain = max(point.energy - walker.energy, 0)
+        if point.energy - gain * (1.5 if arrived else 3) > ceiling:
+            raise AboveCeilingError(walker.energy)
 
     def _converge(self, stage: str, point: Point, walker: Walker) -> tuple[Point, Walker]:
         """The converged point, and a walker there with a fresh Hessian."""
