@@ -21,7 +21,7 @@ ADDUCT = Adduct.of(CANDIDATE.complex.canonical())[0]
 
 
 def test_the_model_complex_from_smiles_with_a_kill_on_the_way(tmp_path):
-    folder = write_folder(tmp_path, 'kind = "h2-activation"')
+    folder = write_folder(tmp_path, 'kind = "h2-activation"\nchannel = "c-b"')
     driver = begin("evaluate", folder, "PH3", "Cl", "PH3", "CO")
     job = folder / "jobs/0001-PH3-Cl-PH3-CO"
     until(lambda: (job / "log.txt").exists() and "call 3," in (job / "log.txt").read_text())
@@ -31,7 +31,7 @@ def test_the_model_complex_from_smiles_with_a_kill_on_the_way(tmp_path):
     before = (job / "gradients.jsonl").read_text().splitlines()[:3]
 
     (row,) = table(cli("evaluate", folder, "PH3", "CO", "PH3", "Cl").stdout)
-    assert row["status"] == "ok"
+    assert (row["status"], row["channel"], row["reason"]) == ("ok", "B-C", "")
     assert float(row["barrier"]) == pytest.approx(14.26, abs=0.2)
     assert float(row["d_hh"]) == pytest.approx(0.94, abs=0.01)
     assert int(row["gradient_calls"]) <= 25
@@ -43,22 +43,25 @@ def test_the_model_complex_from_smiles_with_a_kill_on_the_way(tmp_path):
     assert read_structure(job / "ts.xyz").get_distance(-1, -2) == pytest.approx(float(row["d_hh"]))
     assert len(read_structure(job / "reactant.xyz")) == 12
 
-    more = H2Activation(also=["reaction_energy", "natural_charges"])(Task(CANDIDATE, job)).properties
-    assert more["barrier"] == pytest.approx(float(row["barrier"]), abs=0.1)
+    assert "B-C ts with the first PH3 turned by 180°" in (job / "log.txt").read_text()
+
+    campaign = Campaign.open(folder)
+    oracle = H2Activation(also=["reaction_energy", "natural_charges"], channel="B-C")
+    more = oracle(Task(CANDIDATE, job, known=campaign.store.channels(1))).properties
+    assert more["barrier"] == float(row["barrier"])
     assert -25 < more["reaction_energy"] < -5
     assert read_structure(job / "ts.xyz").arrays["natural_charge"][0] == pytest.approx(more["metal_charge"], abs=1e-6)
 
-    campaign = Campaign.open(folder)
     refined = campaign.refine("bp86-d3/def2-svp", top=1)
     assert 0.01 < abs(refined.barrier[0] - float(row["barrier"])) < 3
     assert campaign.results().barrier.tolist() == [float(row["barrier"])]
 
 
 def test_a_loser_is_stopped_early_and_has_no_barrier(tmp_path):
-    outcome = H2Activation(rotamers=False)(Task(CANDIDATE, tmp_path, contention={"barrier": (-math.inf, 5.0)}))
+    outcome = H2Activation(rotamers=False)(Task(CANDIDATE, tmp_path, contention={"barrier": (-math.inf, 3.0)}))
     assert (outcome.status, outcome.properties) == ("stopped", {})
-    assert outcome.estimates["barrier"][0] == pytest.approx(14.2, abs=1.5)
-    assert outcome.gradient_calls <= 9
+    assert outcome.estimates["barrier"][0] == pytest.approx(8.7, abs=1.5)
+    assert outcome.gradient_calls <= 13
 
 
 class Model(Calculator):
@@ -84,7 +87,9 @@ class Model(Calculator):
 
 
 def on_model(folder, term, **settings):
-    oracle = H2Activation("model", rotamers=False, calculator=lambda atoms: Model(atoms, term), **settings)
+    oracle = H2Activation(
+        "model", rotamers=False, calculator=lambda atoms: Model(atoms, term), channel="B-C", **settings
+    )
     return oracle(Task(CANDIDATE, folder))
 
 
