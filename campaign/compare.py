@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from acquisition.goal import ranking
+from acquisition.goal import miss
+from campaign import ranking
 from campaign.picking.knowledge import Picks
 from campaign.picking.strategy import Strategy
 from campaign.settings import Loop, Model
@@ -69,11 +70,12 @@ class Replay:
     @cached_property
     def top(self) -> set[int]:
         """Indices of what a search should find: all in the windows, or the best hundredth but at least five."""
-        objective, rows = self.own.objective, [each.properties for each in self.known]
-        order = ranking(objective.demands, rows)
+        objective = self.own.objective
+        order = ranking.order(objective, self.known)
+        inside = [at for at in order if not miss(objective.goals, self.known[at].properties)]
         if all(goal.kind == "window" for goal in objective.goals):
-            return {at for at in order if all(it.low <= rows[at][it.name] <= it.high for it in objective.goals)}
-        return set() if objective.learn else set(order[: max(math.ceil(len(order) / 100), 5)])
+            return set(inside)
+        return set() if objective.learn else set(inside[: max(math.ceil(len(order) / 100), 5)])
 
     def curves(self, strategies: Mapping[str, Strategy], seeds: int, evaluations: int) -> pd.DataFrame:
         """For each strategy and size, the mean and standard error of the share of the top found, and of the MAE."""

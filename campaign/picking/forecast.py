@@ -1,6 +1,6 @@
 """The models of all that the objective names, and the search of a space by them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from acquisition.batch import Rule
 from acquisition.belief import Belief, Prediction, log_chance_within
-from acquisition.goal import eligible
+from acquisition.goal import Goal, constraints, eligible, miss, sought
 from campaign.picking.knowledge import Knowledge, Picks
 from campaign.settings import Objective
 from campaign.space.pool import CLIMBERS, Pool
@@ -40,16 +40,13 @@ class Forecast:
 
     def beliefs(self, predictions: Predictions) -> list[Belief]:
         return [
-            Belief(goal, predictions[goal.name], np.array([each.properties[goal.name] for each in self._eligible]))
-            for goal in self.objective.goals
+            Belief(goal, predictions[goal.name], np.array([each.properties[goal.name] for each in self._feasible]))
+            for goal in sought(self.objective.goals)
         ]
 
-    def log_within_limits(self, predictions: Predictions) -> NDArray:
-        total = np.zeros(len(predictions[self.objective.names[0]].mean))
-        for limit in self.objective.limits:
-            own = predictions[limit.name]
-            total += log_chance_within(own.mean, own.result_sd, limit.low, limit.high)
-        return total
+    def log_feasible(self, predictions: Predictions) -> NDArray:
+        """Of the chance of keeping the limits, and the windows that stand beside another goal."""
+        return log_within(constraints(self.objective.demands), predictions)
 
     def search(
         self,
@@ -65,7 +62,7 @@ class Forecast:
         def numbers(rows: NDArray) -> NDArray:
             predictions = self.predict(rows)
             parts = [part for each in predictions.values() for part in (each.mean, each.variance, each.noise)]
-            return np.array([*parts, self.log_within_limits(predictions) + log_weights(rows)])
+            return np.array([*parts, self.log_feasible(predictions) + log_weights(rows)])
 
         def score(known: NDArray) -> NDArray:
             parts = zip(self.models, np.split(known[:-1], len(self.models)), strict=True)
@@ -77,17 +74,28 @@ class Forecast:
         return pool.search(numbers, score, self.knowledge.rows_of(self._leaders), taken, random, step, count)
 
     @cached_property
-    def _eligible(self) -> Picks:
-        return [self.picks[at] for at in eligible(self.objective.demands, [each.properties for each in self.picks])]
+    def _feasible(self) -> Picks:
+        demands, rows = self.objective.demands, [each.properties for each in self.picks]
+        bounds = constraints(demands)
+        return [self.picks[at] for at in eligible(demands, rows) if not miss(bounds, rows[at])]
 
     @property
     def _leaders(self) -> Picks:
         """The best results in each goal, in turn."""
         orders = [
-            sorted(self._eligible, key=lambda each: goal.loss(each.properties[goal.name]))[:CLIMBERS]
-            for goal in self.objective.goals
+            sorted(self._feasible, key=lambda each: goal.loss(each.properties[goal.name]))[:CLIMBERS]
+            for goal in sought(self.objective.goals)
         ]
         return [each for rank in zip(*orders, strict=True) for each in rank]
+
+
+def log_within(bounds: Sequence[Goal], predictions: Predictions) -> NDArray:
+    """For each candidate, the logarithm of the chance that a result lies within all these bounds."""
+    total = np.zeros(len(next(iter(predictions.values())).mean))
+    for bound in bounds:
+        prediction = predictions[bound.name]
+        total += log_chance_within(prediction.mean, prediction.result_sd, bound.low, bound.high)
+    return total
 
 
 def _unknown(these: NDArray, those: NDArray) -> NDArray:

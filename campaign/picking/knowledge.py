@@ -18,6 +18,7 @@ from campaign.space.pool import Pool
 from campaign.store.records import Evaluation
 from campaign.surrogates import Data, Model, Surrogate, Trends, in_chunks, no_trends, surrogate_for
 from oracles.errors import SetupError
+from oracles.quantities import LARGEST
 from oracles.task import Candidate, Hint, Oracle
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,13 @@ LUCK = 0.5  # the share of the variance of success that no model can explain
 SIDE_RESULTS = 1000  # the latest, for the models of success and cost
 
 Picks = Sequence[Evaluation]
+
+
+def check_modellable(name: str, picks: Picks) -> None:
+    """Raises `ValueError` for a value that would overflow. Formats 1 and 2 took any."""
+    for pick in picks:
+        if abs(value := pick.properties.get(name, 0.0)) > LARGEST:
+            raise ValueError(f"{pick.label} has the absurd {name} {value:g}; take it back with `campaign retract`")
 
 
 class Knowledge:
@@ -84,6 +92,7 @@ class Knowledge:
         data = [(each, each.properties[name], 0.0) for each in picks if name in each.properties]
         if len(data) < FEWEST_RESULTS:
             return None
+        check_modellable(name, picks)
         measured = np.array([value for _, value, _ in data])
         data += [(each, it[0], it[1] ** 2) for each in picks if (it := each.estimates.get(name))]
         if name == "barrier":  # no barrier at all counts as about the lowest seen

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from acquisition.goal import miss, sought
 from acquisition.rules import greedy
-from campaign.picking.forecast import Forecast
+from campaign.picking.forecast import Forecast, log_within
 from campaign.picking.knowledge import FEWEST_RESULTS, Picks
 from campaign.picking.strategy import Strategy
 from campaign.surrogates import in_chunks
@@ -22,18 +23,22 @@ MAX_PREDICTED = 1_000_000  # rows
 def predictions(
     strategy: Strategy, picks: Picks, others: Sequence[str], top: int | None, only_new: bool = False
 ) -> pd.DataFrame:
+    if min(top or strategy.pool.size, strategy.pool.size) > MAX_PREDICTED:
+        raise SetupError(f"{strategy.pool.size:,} candidates are too many to list; ask for the best with --top")
+    try:
+        return _table(strategy, picks, others, top, only_new)
+    except (RuntimeError, ValueError) as error:
+        raise SetupError(f"the model cannot be fitted to these results: {error}") from None
+
+
+def _table(strategy: Strategy, picks: Picks, others: Sequence[str], top: int | None, only_new: bool) -> pd.DataFrame:
     import pandas as pd
 
     pool, knowledge = strategy.pool, strategy.knowledge
-    if min(top or pool.size, pool.size) > MAX_PREDICTED:
-        raise SetupError(f"{pool.size:,} candidates are too many to list; ask for the best with --top")
-    try:
-        if not (forecast := Forecast.of(knowledge, strategy.objective, picks)):
-            names = " and ".join(strategy.objective.names)
-            raise SetupError(f"predicting {names} needs {FEWEST_RESULTS} results; run the campaign, or tell it some")
-        models = {**forecast.models, **{name: each for name in others if (each := knowledge.model(name, picks))}}
-    except (RuntimeError, ValueError) as error:
-        raise SetupError(f"the model cannot be fitted to these results: {error}") from None
+    if not (forecast := Forecast.of(knowledge, strategy.objective, picks)):
+        names = " and ".join(strategy.objective.names)
+        raise SetupError(f"predicting {names} needs {FEWEST_RESULTS} results; run the campaign, or tell it some")
+    models = {**forecast.models, **{name: each for name in others if (each := knowledge.model(name, picks))}}
     taken = knowledge.rows_of([each for each in picks if each.status and only_new])
     rows = pool.space.in_listed_order(pool.rows) if top is None else _best(strategy, forecast, taken, top)
     table = pd.DataFrame(pool.names(rows), columns=list(pool.space.columns))
@@ -44,7 +49,7 @@ def predictions(
 
 
 def _best(strategy: Strategy, forecast: Forecast, taken: NDArray, top: int) -> NDArray:
-    """Those expected within the limits first; then by the sum of their standardised losses."""
+    """Those expected within the limits first; then in or nearest the windows; then by their standardised losses."""
     pool, random = strategy.pool, np.random.default_rng(0)
     if pool.size <= max(5 * top, 100_000):
         rows = pool.without(pool.rows, taken)
@@ -52,7 +57,10 @@ def _best(strategy: Strategy, forecast: Forecast, taken: NDArray, top: int) -> N
         rows = forecast.search(pool, greedy, lambda rows: np.zeros(len(rows)), taken, random, max(2 * top, 1000))
     if not len(rows):
         return rows
-    said = forecast.predict(rows)
-    losses = [goal.loss(said[goal.name].mean) for goal in forecast.objective.goals]
-    beyond = forecast.log_within_limits(said) < np.log(0.5) * max(len(forecast.objective.limits), 1)
-    return rows[np.lexsort([sum(each / (each.std() or 1) for each in losses), beyond])[:top]]
+    said, objective = forecast.predict(rows), forecast.objective
+    means = {name: prediction.mean for name, prediction in said.items()}
+    losses = [goal.loss(means[goal.name]) for goal in sought(objective.goals)]
+    outside = np.broadcast_to(miss(objective.goals, means), len(rows))
+    beyond = log_within(objective.limits, said) < np.log(0.5) * max(len(objective.limits), 1)
+    total = np.sum([loss / (loss.std() or 1) for loss in losses], 0)
+    return rows[np.lexsort([total, outside, beyond])[:top]]

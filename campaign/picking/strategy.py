@@ -122,7 +122,7 @@ class Strategy:
         unmeasured = taken[[each.status in explored for each in picks]][-REMEMBERED:]
         rows = np.vstack([open_, unmeasured])
         predictions = forecast.predict(rows)
-        beliefs, within = forecast.beliefs(predictions), forecast.log_within_limits(predictions)
+        beliefs, within = forecast.beliefs(predictions), forecast.log_feasible(predictions)
         is_open, chance = np.arange(len(rows)) < len(open_), None
         if self.objective.single and len(beliefs[0].measured):
             unseen = max(self.pool.size - len(taken) - len(found), 0) / max(len(blind), 1)
