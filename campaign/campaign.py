@@ -1,16 +1,18 @@
 """The Python interface. Each command is one method."""
 
+import os
 import re
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from campaign import channels, dry_run, loop, summary, telling
+from campaign import channels, dry_run, loop, ranking, summary, tables, telling
 from campaign.budget import Budget
 from campaign.config import FILE, read_config
 from campaign.dispatch import backend
-from campaign.features.cache import Cache
+from campaign.features import cache
 from campaign.jobs import Jobs, cancel
 from campaign.picking.knowledge import Knowledge
 from campaign.picking.picker import Picker
@@ -79,7 +81,7 @@ class Campaign:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.store = Store(self.folder)
         self.oracle = channels.held(self.oracle, space, self.store)
-        knowledge = Knowledge(pool, self.model, self.store.ligands(), Cache(self.folder), self.oracle.features)
+        knowledge = Knowledge(pool, self.model, self.store.ligands(), self._feature_cache(), self.oracle.features)
         in_hours = bool(self.budget.core_hours or self.budget.wall_hours)
         self.strategy = Strategy(knowledge, pool, self.oracle, self.objective, self.loop, seed, in_hours)
         self._picker = Picker(self.store, self.strategy, self.budget)
@@ -115,16 +117,21 @@ class Campaign:
         """Until the budget or the space is used up. Returns the best."""
         for _ in self.rounds():
             pass
-        return next(iter(self.ranked()), None)
+        return ranking.best(self.objective, self.store.everything())
 
     def ranked(self) -> list[Evaluation]:
-        return summary.ranked(self.objective, self.store.everything())
+        """The results that can be ranked, best first."""
+        return ranking.ranked(self.objective, self.store.everything())
 
     def status(self) -> dict[str, Any]:
         return summary.status(self.store)
 
     def results(self, provenance: bool = False) -> pd.DataFrame:
-        return _frame(summary.results(self.store, provenance=provenance))
+        return _frame(tables.results(self.store, provenance=provenance))
+
+    def channels(self) -> pd.DataFrame:
+        """A row for each channel that was weighed, the one that counts included."""
+        return _frame(tables.channels(self.store))
 
     def geometries(self, kind: str | None = None) -> list[Atoms]:
         """What the oracle found, such as each `ts` and `reactant`, with the properties in `info`."""
@@ -135,7 +142,7 @@ class Campaign:
     def predict(self, top: int | None = None) -> pd.DataFrame:
         """Mean and sd of a new result for each candidate; with `top`, for that many, the best predicted first."""
         picks = self.store.everything()
-        others = [name for name in summary.property_names(self.store, picks) if name not in self.objective.names]
+        others = [name for name in tables.property_names(self.store, picks) if name not in self.objective.names]
         return predictions(self.strategy, picks, others[:ALSO_PREDICTED], top)
 
     def evaluate(self, *ligands: str) -> Evaluation:
@@ -186,13 +193,15 @@ class Campaign:
 
         Each keeps the channel that it has, and `run` adds the others.
         """
+        if any(refinement.running() for refinement in summary.refinements(self.store)):
+            raise SetupError("`campaign refine` has jobs; let it finish them, or use `campaign cancel`, and try again")
         count = channels.widen(self.store, self.oracle)
         self.oracle = self.strategy.oracle = channels.along(self.oracle, LOWEST)
         return count
 
     def cancel(self) -> int:
-        """Stops the running jobs, and with them the driver. Their picks go on from their last step in the next run."""
-        return cancel(self.store)
+        """Stops the running jobs, `refine`'s too, and with them the driver. They go on from their last steps later."""
+        return sum(map(cancel, [self.store, *summary.refinements(self.store)]))
 
     def analysis(self) -> Analysis:
         """The report's tables and figures."""
@@ -200,13 +209,17 @@ class Campaign:
 
         return Analysis(self.strategy, self.store, self.budget)
 
-    def report(self, figures: str | None = None) -> Path:
-        """Writes `report.html`. With `figures`, which is svg, png or pdf, also a folder of those."""
-        from campaign.report.report import write_report
+    def report(self, figures: str | None = None, out: str | Path | None = None) -> Path:
+        """Writes `report.html` in the campaign's folder, or else `out`, which is a file or a folder.
 
-        path = write_report(analysis := self.analysis(), self.folder / "report.html")
+        With `figures`, which is svg, png or pdf, also a folder of those beside the page.
+        """
+        from campaign.report.report import page_path, write_report
+
+        path = page_path(Path(out or self.folder))
+        write_report(analysis := self.analysis(), path)
         if figures:
-            analysis.save_figures(self.folder / "figures", figures.lower())
+            analysis.save_figures(path.parent / "figures", figures.lower())
         return path
 
     def compare(
@@ -230,26 +243,29 @@ class Campaign:
 
     def refine(self, level: str, top: int = 5) -> pd.DataFrame:
         """The best few barriers at another level, at their stored geometries. They get a database of their own."""
+        from campaign import refining
         from oracles.engines.level import Level
         from oracles.h2_activation.refinement import Refinement
 
-        sources = {each.key: self.folder / each.folder for each in self.ranked() if each.folder}
-        sources = {key: folder for key, folder in sources.items() if (folder / "ts.xyz").exists()}
-        if not sources:
-            raise SetupError("there is no transition state to refine; run an h2-activation campaign first")
-        oracle = Refinement(str(Level.parse(level)), sources, getattr(self.oracle, "device", "cpu"))
+        level = str(Level.parse(level))
+        self.store.check_writable()
+        picks = refining.shortlist(self.store, self.ranked(), top)
+        oracle = Refinement(level, refining.sources(self.store, picks), getattr(self.oracle, "device", "cpu"))
         other = Campaign(
-            self.folder / "levels" / re.sub(r"[^\w+*(),.-]", "_", oracle.level),
+            self.folder / summary.LEVELS / re.sub(r"[^\w+*(),.-]", "_", oracle.level),
             space=self.space,
             oracle=oracle,
             objective=Objective(minimize=("barrier",)),
             budget=Budget(evaluations=top),
             dispatch=self.dispatch,
         )
-        other._evaluate(
-            [self.strategy.knowledge.candidate_of(each) for each in self.ranked() if each.key in sources][:top]
-        )
-        return other.results()
+        candidate_of = self.strategy.knowledge.candidate_of
+        refining.shelve_others(other.store, picks)
+        if outdated := refining.stale(other.store, self.store, picks):
+            other._evaluate([*map(candidate_of, outdated)])  # a job that is under way must end before it is redone
+        refining.begin(other.store, self.store, picks, outdated)
+        refined = other._evaluate([*map(candidate_of, picks)])
+        return _frame(tables.results(other.store, [*map(refining.inheriting, refined, picks, strict=True)]))
 
     def _evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         jobs, keys = self._jobs(), [each.complex.key for each in candidates]
@@ -262,6 +278,16 @@ class Campaign:
                     self.store.hand_to(known.id, "request")
         return loop.fulfil(jobs, keys)
 
+    def _feature_cache(self) -> cache.Cache:
+        """In a folder that is read-only, a copy that lasts as long as this object."""
+        path = self.folder / cache.FILE
+        if not self.store.read_only and (not path.exists() or os.access(path, os.W_OK)):
+            return cache.Cache(self.folder)
+        self._scratch = TemporaryDirectory()
+        if path.exists():
+            shutil.copyfile(path, Path(self._scratch.name) / cache.FILE)
+        return cache.Cache(Path(self._scratch.name))
+
     def _jobs(self) -> Jobs:
         channels.check_can_go_on(self.store)
         if self.oracle.manual:
@@ -269,7 +295,7 @@ class Campaign:
         return Jobs(self.store, self.strategy, self.budget, self.dispatch, backend(self.dispatch.kind)(self.dispatch))
 
 
-def _frame(table: summary.Rows) -> pd.DataFrame:
+def _frame(table: tables.Rows) -> pd.DataFrame:
     import pandas as pd
 
     return pd.DataFrame(table[1], columns=table[0])

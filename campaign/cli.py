@@ -5,6 +5,7 @@ import logging
 import os
 import sqlite3
 import sys
+from contextlib import AbstractContextManager
 from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -27,6 +28,14 @@ app = typer.Typer(
 )
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The campaign's folder.")]
 Ligands = Annotated[list[str], typer.Argument(help="A ligand for each site, or a structure's name.")]
+
+
+@app.callback()
+def _before_any_command() -> None:
+    from campaign.dispatch.local import THREAD_COUNTS
+
+    for name in THREAD_COUNTS:  # the cores are the workers'
+        os.environ.setdefault(name, "1")
 
 
 @app.command()
@@ -52,22 +61,15 @@ def check(folder: Folder) -> None:
 def run(folder: Folder) -> None:
     """Run until the budget is spent. Run it again to resume."""
     from rich.console import Console
-    from rich.live import Live
-    from rich.text import Text
 
-    from campaign import display, summary
+    from campaign import display, tables
 
-    campaign, errors = _open(folder), Console(stderr=True)
-
-    def progress() -> Text:
-        return Text(display.status_text(summary.status(_store(folder))) if errors.is_terminal else "")
-
-    with Live(get_renderable=progress, console=errors, refresh_per_second=1, transient=True):
+    campaign = _open(folder)
+    with _progress(folder):
         campaign.run()
-    state = campaign.status()
-    log.info("%s", display.status_text(state))
+    log.info("%s", display.status_text(campaign.status()))
     if best := campaign.ranked():
-        names = dict.fromkeys([*campaign.objective.names, *summary.property_names(campaign.store, best)])
+        names = dict.fromkeys([*campaign.objective.names, *tables.property_names(campaign.store, best)])
         Console(width=None if sys.stdout.isatty() else 160).print(display.ranking_table(best, list(names)[:5]))
 
 
@@ -92,12 +94,19 @@ def results(
     folder: Folder,
     provenance: Annotated[bool, typer.Option("--provenance", help="Add the level, host, versions and guess.")] = False,
     pending: Annotated[bool, typer.Option("--pending", help="Instead, the picks that have no result yet.")] = False,
+    channels: Annotated[bool, typer.Option("--channels", help="Instead, a row for each channel weighed.")] = False,
 ) -> None:
     """A CSV row for each finished evaluation, in the order picked."""
-    from campaign import display, summary
+    from campaign import display, tables
 
+    if channels and provenance:
+        raise SetupError("provenance is kept for a result, not for each channel; give --channels or --provenance")
     store = _store(folder)
-    display.write_csv(*summary.results(store, store.pending() if pending else None, provenance and not pending))
+    picks = store.pending() if pending else None
+    if channels:
+        display.write_csv(*tables.channels(store, picks))
+    else:
+        display.write_csv(*tables.results(store, picks, provenance and not pending))
 
 
 @app.command()
@@ -125,10 +134,12 @@ def predict(
 @app.command()
 def evaluate(folder: Folder, ligands: Ligands) -> None:
     """Evaluate one complex, record it, and print its row."""
-    from campaign import display, summary
+    from campaign import display, tables
 
     campaign = _open(folder)
-    display.write_csv(*summary.results(campaign.store, [campaign.evaluate(*ligands)]))
+    with _progress(folder):
+        pick = campaign.evaluate(*ligands)
+    display.write_csv(*tables.results(campaign.store, [pick]))
 
 
 @app.command()
@@ -164,10 +175,12 @@ def retract(
 @app.command()
 def retry(folder: Folder) -> None:
     """Evaluate the failed complexes again, and print their rows."""
-    from campaign import display, summary
+    from campaign import display, tables
 
     campaign = _open(folder)
-    display.write_csv(*summary.results(campaign.store, campaign.retry()))
+    with _progress(folder):
+        picks = campaign.retry()
+    display.write_csv(*tables.results(campaign.store, picks))
 
 
 @app.command()
@@ -179,19 +192,21 @@ def widen(folder: Folder) -> None:
 
 @app.command()
 def cancel(folder: Folder) -> None:
-    """Stop the running jobs. The next run goes on from their last steps."""
-    from campaign import jobs
+    """Stop the running jobs, those of refine too. The next run goes on from their last steps."""
+    from campaign import jobs, summary
 
-    log.info("stopped %d jobs", jobs.cancel(_store(folder)))
+    store = _store(folder)
+    log.info("stopped %d jobs", sum(map(jobs.cancel, [store, *summary.refinements(store)])))
 
 
 @app.command()
 def report(
     folder: Folder,
-    figures: Annotated[str | None, typer.Option(help="svg, png or pdf: also save each figure in DIR/figures.")] = None,
+    figures: Annotated[str | None, typer.Option(help="svg, png or pdf: also save each figure as a file.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The page to write, or its folder; by default DIR.")] = None,
 ) -> None:
     """Write report.html, which opens offline."""
-    log.info("wrote %s", _open(folder).report(figures))
+    log.info("wrote %s", _open(folder).report(figures, out))
 
 
 @app.command()
@@ -237,7 +252,10 @@ def refine(
     top: Annotated[int, typer.Option(min=1, help="How many of the best.")] = 5,
 ) -> None:
     """Recompute the best barriers at another level of theory, apart from the first."""
-    _print(_open(folder).refine(level, top))
+    campaign = _open(folder)
+    with _progress(folder):
+        refined = campaign.refine(level, top)
+    _print(refined)
 
 
 def _open(folder: Path) -> Campaign:
@@ -253,6 +271,22 @@ def _store(folder: Path) -> Store:
     if (folder / FILE).exists() and (store := Store(folder.resolve())).settings():
         return store
     return _open(folder).store
+
+
+def _progress(folder: Path) -> AbstractContextManager[object]:
+    """On a terminal, keeps the status in view."""
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    from campaign import display, summary
+
+    errors = Console(stderr=True)
+
+    def status_now() -> Text:
+        return Text(display.status_text(summary.status(_store(folder))) if errors.is_terminal else "")
+
+    return Live(get_renderable=status_now, console=errors, refresh_per_second=1, transient=True)
 
 
 def _print(frame: Any) -> None:
@@ -272,8 +306,6 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     logging.basicConfig(format="%(message)s", handlers=[_Stderr()])
     log.setLevel(logging.INFO)
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # the cores are the workers'
-        os.environ.setdefault(name, "1")
     try:
         app()
     except SetupError as error:
@@ -282,11 +314,15 @@ def main() -> None:
     except (PausedError, OSError, sqlite3.OperationalError) as error:
         print(f"stopped: {error}. Nothing recorded is lost; run the command again to go on", file=sys.stderr)
         sys.exit(1)
+    except sqlite3.DatabaseError as error:
+        print(f"error: the campaign's database cannot be read: {error}; restore it from a backup", file=sys.stderr)
+        sys.exit(2)
     except SystemExit as ending:
         if ending.code == 130 and sys.argv[1] in ("run", "evaluate", "retry", "refine"):
+            heir = "refine" if sys.argv[1] == "refine" else "run"
             print(
                 "\nInterrupted. Jobs that had started are still running: `campaign status` lists them, "
-                "`campaign run` takes them over, and `campaign cancel` stops them.",
+                f"`campaign {heir}` takes them over, and `campaign cancel` stops them.",
                 file=sys.stderr,
             )
         raise

@@ -9,13 +9,16 @@ import ase.io
 
 from campaign.store.records import Evaluation
 from campaign.store.store import Store
-from oracles.errors import CalculationError
+from campaign.tables import distinct
+from oracles.errors import CalculationError, DamagedFileError
 from oracles.molecules.xyz import read_structure
 
 if TYPE_CHECKING:
     from campaign.picking.strategy import Strategy
 
 log = logging.getLogger(__name__)
+
+OWN_KEYS = ["name", "complex", "kind", "charge", "multiplicity", "reason"]  # that no property may overwrite
 
 
 def write_starts(strategy: Strategy, store: Store, picks: Sequence[Evaluation], folder: Path) -> None:
@@ -24,23 +27,42 @@ def write_starts(strategy: Strategy, store: Store, picks: Sequence[Evaluation], 
     if not oracle.hints and square and "barrier" in strategy.objective.names:
         from oracles import H2Activation
 
-        oracle = H2Activation()
+        oracle = H2Activation(channel=store.channel() or None)
     for pick, guesses in zip(picks, knowledge.guesses(oracle.hints, picks, store.everything()), strict=True):
         try:
-            for kind, atoms in oracle.starts(knowledge.candidate_of(pick).complex, guesses).items():
+            for kind, atoms in oracle.starts_of(knowledge.candidate_of(pick), guesses).items():
                 ase.io.write(folder / f"{pick.id:04d}-{pick.slug}-{kind}.xyz", _labelled(atoms, pick, kind))
         except CalculationError as error:
             log.warning("%s has no start geometry: %s", pick.label, error)
 
 
 def found(store: Store, picks: Sequence[Evaluation], kind: str | None = None) -> Iterator[ase.Atoms]:
-    """Of the results with numbers, each structure that their jobs left."""
+    """Of the results with numbers, each structure that their jobs left. A damaged one is named and passed over."""
     for pick in picks:
-        for path in sorted((store.folder / pick.folder).glob("*.xyz")) if pick.folder and pick.properties else []:
-            if kind in (None, path.stem):
-                atoms = _labelled(read_structure(path), pick, path.stem)
-                atoms.info |= {"_".join(name.split()): value for name, value in pick.properties.items()}
-                yield atoms
+        if not (pick.folder and pick.properties):
+            continue
+        for path in sorted((store.folder / pick.folder).glob("*.xyz")):
+            if kind not in (None, path.stem):
+                continue
+            try:
+                atoms = read_structure(path)
+            except DamagedFileError as error:
+                log.warning("%s; it is passed over", error)
+                continue
+            atoms.info |= _result_info(pick)
+            yield _labelled(atoms, pick, path.stem)
+
+
+def _result_info(pick: Evaluation) -> dict[str, float | str]:
+    """Fit for a comment line."""
+    cells: list[tuple[str, float | str]] = [("_".join(name.split()), value) for name, value in pick.properties.items()]
+    if pick.channel:
+        cells.append(("channel", pick.channel))
+    keys = distinct([*OWN_KEYS, *(name for name, _ in cells)])[len(OWN_KEYS) :]
+    info = dict(zip(keys, (value for _, value in cells), strict=True))
+    if pick.reason:
+        info["reason"] = " ".join(pick.reason.split())
+    return info
 
 
 def _labelled(atoms: ase.Atoms, pick: Evaluation, kind: str) -> ase.Atoms:

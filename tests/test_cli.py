@@ -33,7 +33,7 @@ def test_ask_tell_results_predict_and_status(tmp_path):
     (folder / "told.csv").write_text("\n".join(lines))
     cli("tell", folder, folder / "told.csv")
     printed = cli("results", folder).stdout
-    assert printed.startswith("A1,B,A2,C,round,status,barrier,core_seconds,gradient_calls,reason\n")
+    assert printed.startswith("A1,B,A2,C,round,status,charge,barrier,core_seconds,gradient_calls,reason\n")
     assert [float(row["barrier"]) for row in table(printed)] == [-1, 0, 1, 2, 3, 4]
     assert {row["C"] for row in table(printed)} == {"CO", "'=1+1"}
     means = [float(row["barrier_mean"]) for row in table(cli("predict", folder, "--top", 7).stdout)]

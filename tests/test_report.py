@@ -1,10 +1,16 @@
+import os
+import re
+import sqlite3
+from contextlib import closing
+
 import pandas as pd
 import pytest
 from browser import complaints, opened
 from helpers import VASKA, Instant, campaign, cli, made_up, space
+from recording import record
 
-from campaign import Campaign
-from oracles import Outcome, Table
+from campaign import Campaign, Library
+from oracles import H2Activation, Manual, Outcome, SetupError, Table
 
 SCRIPT = "<script>alert(1)</script>"
 
@@ -95,3 +101,55 @@ def test_tables_and_figures_are_there_for_python(tmp_path):
         analysis.figures = {"map": analysis.figures["map"]}
     assert b"<svg" in analysis.save_figures(tmp_path)[0].read_bytes()
     assert analysis.save_figures(tmp_path, "png")[0].read_bytes().startswith(b"\x89PNG")
+
+
+def test_it_marks_the_barrierless_the_doubtful_and_the_channel(tmp_path, caplog):
+    each = campaign(tmp_path, oracle=H2Activation(), objective={"minimize": "barrier"})
+    folder = record(each, "PH3 F PH3 CO", Outcome("ok", {"barrier": -4.0}, "a rotamer failed", channel="A1-A2"))
+    (folder / "ts.xyz").write_text("12\nProperties=species:S:1:pos:R:3\nIr 0 0")
+    record(each, "PH3 Cl PH3 CO", Outcome("barrierless", channel="B-C"))
+    with opened(each.report()) as browser:
+        first, second = (
+            " ".join(row.text.split()) for row in browser.find_elements("css selector", "#computed tbody tr")
+        )
+        assert first.startswith("1 barrierless PH3 Cl PH3 CO B-C")
+        assert second.endswith("4.00 PH3 F PH3 CO A1-A2 in doubt: a rotamer failed")
+        assert browser.find_element("id", "channel").text == "Channel: the lowest of each complex."
+        assert "DFT gradients for" not in browser.page_source
+    assert f"{folder / 'ts.xyz'} cannot be read" in caplog.text
+
+
+def test_an_absurd_stored_value_is_named(tmp_path):
+    each = campaign(tmp_path)
+    each.run()
+    with closing(sqlite3.connect(tmp_path / "campaign.db")) as db, db:
+        db.execute("UPDATE measurements SET value = 1e160 WHERE pick = 2")
+    named = f"{each.store.evaluations('id = 2')[0].label} has the absurd y 1e+160"
+    with pytest.raises(SetupError, match=re.escape(named)):
+        each.predict()
+    assert named in each.report().read_text()
+
+
+def test_the_page_goes_where_it_is_sent_and_replaces_nothing_else(tmp_path):
+    each = campaign(tmp_path / "campaign")
+    assert each.report(out=tmp_path) == tmp_path / "report.html"
+    assert "Methods" in each.report(out=tmp_path / "new/page.html").read_text()
+    assert not (each.folder / "report.html").exists()
+    with pytest.raises(SetupError, match="not named like a page"):
+        each.report(out=each.folder / "campaign.db")
+
+
+def test_a_read_only_campaign_is_reported_elsewhere(tmp_path, monkeypatch):
+    frames = "".join(f"2\nname=h{at} charge=0 multiplicity=1\nH 0 0 0\nH 0 0 0.{70 + at}\n" for at in range(5))
+    (tmp_path / "all.xyz").write_text(frames)
+    folder, access = tmp_path / "campaign", os.access
+    parts = {"space": Library(tmp_path / "all.xyz"), "oracle": Manual(), "model": {"features": "bob"}}
+    campaign(folder, **parts).tell(pd.DataFrame({"name": ["h0", "h1", "h4"], "y": [1.0, 2.0, 4.0]}))
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    # Permissions do not hold for root.
+    monkeypatch.setattr(os, "access", lambda path, mode: access(path, mode) and (mode, path) != (os.W_OK, folder))
+    reader = campaign(folder, **parts)
+    with pytest.raises(SetupError, match="--out"):
+        reader.report()
+    assert 'id="predicted"' in reader.report(out=tmp_path / "page.html").read_text()
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from acquisition.goal import beaten, eligible
-from campaign import summary
+from acquisition.goal import beaten, eligible, miss, sought
+from campaign import ranking, summary, tables
 from campaign.budget import Budget
 from campaign.features import GRAPHS
 from campaign.features.autocorrelations import PROPERTIES
-from campaign.picking.knowledge import Picks
+from campaign.picking.knowledge import Picks, check_modellable
 from campaign.picking.predictions import predictions
 from campaign.picking.strategy import Strategy
 from campaign.report import atlas, drawings, effects, trust
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 SHORTLIST = 10
+FIELDS = "round", "status", "channel", "reason", "gradient_calls"  # of an evaluation, in the table of results
 OUTLYING = 3.0  # standard deviations
 
 
@@ -38,7 +39,10 @@ def table(compute: Callable[[Analysis], pd.DataFrame | None]) -> cached_property
         try:
             found = compute(analysis)
         except (RuntimeError, ValueError, SetupError) as error:
-            log.warning("the report has no %s: %s", compute.__name__.replace("_", " "), error)
+            fault = str(error)
+            if not any(earlier in fault or fault in earlier for earlier in analysis.faults):
+                log.warning("the report has no %s: %s", compute.__name__.replace("_", " "), fault)
+                analysis.faults.append(fault)
             found = None
         return pd.DataFrame() if found is None else found
 
@@ -57,10 +61,11 @@ class Analysis:
         self.objective, self.space = strategy.objective, strategy.pool.space
         with store.transaction("DEFERRED"):
             self.picks = [each for each in store.everything() if each.owner != "shelf"]
-            self.status, self._said = summary.status(store, budget), store.predictions()
+            self.status, self.expected = summary.status(store, budget), store.predictions()
         self.finished = [each for each in self.picks if each.status]
-        self.best = summary.ranked(self.objective, self.picks)[:SHORTLIST]
-        self.names = list(dict.fromkeys([*self.objective.names, *summary.property_names(store, self.picks)]))
+        self.best = ranking.ranked(self.objective, self.picks)[:SHORTLIST]
+        self.names = list(dict.fromkeys([*self.objective.names, *tables.property_names(store, self.picks)]))
+        self.faults: list[str] = []  # why tables are missing
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -80,12 +85,16 @@ class Analysis:
 
     @cached_property
     def chance_of_better(self) -> float | None:
-        """That anything without a result beats the best one."""
+        """That anything without a result beats the best one. Nothing beats having no barrier."""
+        if self.best and self.best[0].status == "barrierless":
+            return None
         return self.strategy.outlook(self.finished) if self.objective.single else None
 
     @table
     def shortlist(self) -> pd.DataFrame:
-        return pd.DataFrame([each.ligands | each.properties for each in self.best])
+        """The best results, in the columns of `Campaign.results`."""
+        header, rows = tables.results(self.store, self.best)
+        return pd.DataFrame(rows, columns=header)
 
     @table
     def predicted(self) -> pd.DataFrame | None:
@@ -98,16 +107,22 @@ class Analysis:
     def results(self) -> pd.DataFrame:
         """With the spend so far, whether each is on the front, and why it was picked."""
         rows = [each.properties for each in self.finished]
-        kept = eligible(self.objective.demands, rows)
-        ahead = beaten(self.objective.demands, rows) if len(self.objective.goals) > 1 else {}
+        demands = self.objective.demands
+        kept = set(eligible(demands, rows))
+        inside = {at for at in kept if not miss(demands, rows[at])}
+        barrierless = set(ranking.leading_barrierless(self.objective, self.finished))
+        front = set()
+        if len(sought(demands)) > 1:
+            front = barrierless | {at for at, ahead in beaten(demands, rows).items() if not ahead}
         own = {
             "complex": [each.label for each in self.finished],
             "evaluations": range(1, len(rows) + 1),
             "core_hours": np.cumsum([each.core_seconds for each in self.finished]) / 3600,
-            **{key: [getattr(it, key) for it in self.finished] for key in ("round", "status", "gradient_calls")},
-            "why": atlas.why_picked(self.finished, self._said),
-            "within_limits": [at in kept for at in range(len(rows))],
-            "on_front": [ahead.get(at) == 0 for at in range(len(rows))],
+            **{key: [getattr(it, key) for it in self.finished] for key in FIELDS},
+            "why": atlas.why_picked(self.finished, self.expected),
+            "within_limits": [at in kept or at in barrierless for at in range(len(rows))],
+            "within_windows": [at in inside or at in barrierless for at in range(len(rows))],
+            "on_front": [at in front for at in range(len(rows))],
             "d_hh_guess": [each.guesses.get("d_hh") for each in self.finished],
         }
         return pd.DataFrame(rows, columns=self.names, dtype=float).assign(**own)
@@ -124,8 +139,9 @@ class Analysis:
         return None if every.empty else every[every["size"] == every.groupby("property")["size"].transform("max")]
 
     @table
-    def coverage(self) -> pd.DataFrame:
-        every = self.cross_validation
+    def coverage(self) -> pd.DataFrame | None:
+        if (every := self.cross_validation).empty:
+            return None
         return self._each(lambda name, _: trust.coverage(every[every.property == name]), trust.FEWEST)
 
     @table
@@ -177,7 +193,7 @@ class Analysis:
     @table
     def map(self) -> pd.DataFrame | None:
         if self.picks or self.space.of_ligands:  # a structure's features take time
-            return atlas.positions(self.strategy, self.picks, atlas.why_picked(self.picks, self._said))
+            return atlas.positions(self.strategy, self.picks, atlas.why_picked(self.picks, self.expected))
         return None
 
     @table
@@ -219,5 +235,7 @@ class Analysis:
     def _each(self, compute: Callable[[str, Picks], pd.DataFrame], fewest: int = 3) -> pd.DataFrame:
         """For each property of the objective that has enough results."""
         held = {name: own for name in self.objective.names if len(own := self._holding(name)) >= fewest}
+        for name, picks in held.items():
+            check_modellable(name, picks)
         parts = [compute(name, own).assign(property=name) for name, own in held.items()]
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from acquisition.goal import sought
 from campaign.report import atlas, trust
 from campaign.report.plots import BLUE, GREY, ORANGE, PALE, Plot, bars, diagonal, dots, figure, plain, with_unit
 
@@ -33,27 +34,35 @@ def _groups(table: pd.DataFrame, *keys: str) -> Any:
 
 def _progress(analysis: Analysis) -> Iterator[Plot]:
     results, goals = analysis.results, analysis.objective.goals
-    if not len(kept := results[results.within_limits.astype(bool)]):
+    if not len(kept := results[results.within_limits.astype(bool) & (results.status == "ok")]):
         return
+    aims, barrierless = sought(goals), analysis.status["barrierless"]
+    caption = f"Barrierless complexes have no number to plot; there are {barrierless}." if barrierless else ""
     for goal in goals:
-        losses = goal.loss(kept[goal.name])
-        best = kept[goal.name].where(losses == losses.cummin()).ffill()
-        for x in ["evaluations", *["core_hours"] * bool(kept.core_hours.max() > 0.001)]:
-            line = go.Scatter(
-                x=[*kept[x]], y=[*best], mode="lines", line={"shape": "hv", "color": BLUE}, name="best so far"
-            )
-            traces = [dots(kept[x], kept[goal.name], kept.complex, GREY, "result"), *[line] * (goal.kind != "learn")]
+        # The best so far lies inside the windows, unless they are all that is sought.
+        counted = kept[goal.name] if goal.kind == "window" else kept[goal.name].where(kept.within_windows)
+        losses = goal.loss(counted)
+        best = counted.where(losses == losses.cummin()).ffill()
+        for x in ["evaluations", "core_hours"] if kept.core_hours.max() > 0.001 else ["evaluations"]:
+            traces = [dots(kept[x], kept[goal.name], kept.complex, GREY, "result")]
+            if goal in aims and goal.kind != "learn":
+                line = {"shape": "hv", "color": BLUE}
+                label = "best number so far" if barrierless else "best so far"
+                traces.append(go.Scatter(x=[*kept[x]], y=[*best], mode="lines", line=line, name=label))
             whole = figure(traces, x.replace("_", "-"), goal.name)
             if goal.kind == "window":
                 whole.add_hrect(goal.low, goal.high, fillcolor=BLUE, opacity=0.1, line_width=0)
-            yield Plot("progress", f"progress {goal.name} {x}", f"{goal.name} against {x.replace('_', '-')}", "", whole)
-    for x, y in islice(combinations([goal.name for goal in goals], 2), 0 if analysis.objective.learn else 6):
+            title = f"{goal.name} against {x.replace('_', '-')}"
+            yield Plot("progress", f"progress {goal.name} {x}", title, caption, whole)
+    for x, y in islice(combinations([goal.name for goal in aims], 2), 0 if analysis.objective.learn else 6):
         front = kept[kept.on_front].sort_values(x)
         traces = [
             dots(kept[x], kept[y], kept.complex, PALE, "beaten"),
             dots(front[x], front[y], front.complex, name="front"),
         ]
         caption = "No result is better than one on the front in every goal."
+        if analysis.objective.window:
+            caption += " Only results inside the windows count."
         yield Plot("progress", f"pareto {x} {y}", "Pareto front", caption, figure(traces, x, y))
     if analysis.objective.single and len(outlooks := analysis.store.outlooks()) > 1:
         counts, chances = zip(*outlooks, strict=True)
@@ -171,7 +180,7 @@ def _failed(analysis: Analysis) -> Iterator[Plot]:
         line = go.Scatter(x=[*own.evaluations], y=[*median], mode="lines", line_color=BLUE, name="running median")
         traces = [dots(own.evaluations, own.gradient_calls, own.complex, GREY), line]
         whole = figure(traces, "evaluations", "gradient calls", yaxis_rangemode="tozero", showlegend=True)
-        yield Plot("failed", "calls", "DFT gradients for each evaluation", "", whole)
+        yield Plot("failed", "calls", "Gradient calls for each evaluation", "", whole)
 
 
 def _tall(rows: pd.DataFrame) -> int:

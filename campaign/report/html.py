@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from plotly.offline import get_plotlyjs
 
 from campaign.display import formatted
 from campaign.report.plots import Plot, with_unit
+from oracles.files import written_whole
 
 
 def write_page(path: Path, template: str, plots: list[Plot], data: Any = None, **values: Any) -> Path:
@@ -22,8 +22,9 @@ def write_page(path: Path, template: str, plots: list[Plot], data: Any = None, *
     page = pages.get_template(template).render(
         plots=plots, data={"figures": figures, "structures": data}, plotly=get_plotlyjs() if plots else "", **values
     )
-    (draft := path.with_suffix(f".{os.getpid()}.part")).write_text(page, "utf-8")
-    return draft.replace(path)
+    with written_whole(path) as draft:
+        draft.write_text(page, "utf-8")
+    return path
 
 
 def _image(svg: str) -> str:

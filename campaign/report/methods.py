@@ -1,86 +1,125 @@
-"""A methods paragraph, from what the database holds."""
+"""A methods paragraph. It says only what was done, and for which results."""
 
 import json
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from campaign.report import citations
+from campaign.report.citations import Citations
+from campaign.store.history import in_force
+from campaign.store.records import MIXED, Evaluation
+from campaign.surrogates import surrogate_for
+from oracles.task import LOWEST
 
 if TYPE_CHECKING:
     from campaign.report.analysis import Analysis
 
 NUMERALS = dict(enumerate(["I", "II", "III", "IV", "V", "VI", "VII", "VIII"], 1))
-ORIGINS = {"told": "computed elsewhere", "requested": "chosen by hand", "random": "chosen at random"}
-REFERENCES = {
-    "Friederich": "P. Friederich et al., Chem. Sci. 2020, 11, 4584.",
-    "PySCF": "Q. Sun et al., J. Chem. Phys. 2020, 153, 024109.",
-    "xTB": "C. Bannwarth, S. Ehlert, S. Grimme, J. Chem. Theory Comput. 2019, 15, 1652.",
-    "pbe": "J. P. Perdew, K. Burke, M. Ernzerhof, Phys. Rev. Lett. 1996, 77, 3865.",
-    "b3lyp": "P. J. Stephens, F. J. Devlin, C. F. Chabalowski, M. J. Frisch, J. Phys. Chem. 1994, 98, 11623.",
-    "-d3": "S. Grimme, J. Antony, S. Ehrlich, H. Krieg, J. Chem. Phys. 2010, 132, 154104.",
-    "def2": "F. Weigend, R. Ahlrichs, Phys. Chem. Chem. Phys. 2005, 7, 3297.",
-    "RDKit": "RDKit: open-source cheminformatics, rdkit.org.",
-    "GP": "C. E. Rasmussen, C. K. I. Williams, Gaussian Processes for Machine Learning, MIT Press, 2006.",
-}
+ORIGINS = {"told": "supplied unasked", "requested": "chosen by hand", "random": "chosen at random"}
+BUILT_IN = "h2-activation", "properties", "coupling"
+# A job records every library that it loaded. These count only if the paragraph cites what they do.
+CITED_BY = {"pyscf": citations.PYSCF, "tblite": citations.XTB, "dftd4": citations.XTB, "dftd3": citations.D3}
 
 
 def methods(analysis: Analysis) -> tuple[str, list[str]]:
     """The text, and its numbered references."""
-    cited: list[str] = []
+    cite, provenance = Citations(), analysis.store.provenance()
+    results = [pick for pick in analysis.finished if pick.status in ("ok", "barrierless")]
+    computed = [result for result in results if provenance[result.id][0] is not None]
+    text = [_space(analysis), *_counts(analysis), *_picking(analysis, cite)]
+    text += _sources(analysis, computed, len(results) - len(computed), cite)
+    text += _channel(analysis.status["channel"], results)
+    if doubts := len(analysis.status["in_doubt"]):
+        text.append(f"Of the results, {doubts} {_be(doubts, 'is', 'are')} in doubt, as listed with the shortlist.")
+    used = {pair for result in computed for pair in json.loads(provenance[result.id][1] or "{}").items()}
+    if analysis.store.settings()["oracle kind"] in BUILT_IN:
+        used = {(name, release) for name, release in used if name not in CITED_BY or CITED_BY[name] in cite.references}
+    programs = [f"vaska-campaign {version('vaska-campaign')}", *map(" ".join, sorted(used))]
+    text.append(f"Software: {', '.join(programs)}.")
+    return " ".join(text), [f"{reference}." for reference in cite.references]
 
-    def cite(*keys: str) -> str:
-        cited.extend(key for key in keys if key not in cited)
-        return f" [{', '.join(str(cited.index(key) + 1) for key in keys)}]" if keys else ""
 
-    settings, space, status = analysis.store.settings(), analysis.space, analysis.status
-    kind, level, size = settings["oracle kind"], settings.get("oracle level", ""), analysis.strategy.pool.size
-    text = [f"The search space held {size:,} structures."]
-    if space.of_ligands:
-        metal = f"{space.metal}({NUMERALS.get(space.oxidation_state, space.oxidation_state)})"
-        text = [
-            f"The search space held {size:,} {space.geometry.name} {metal} complexes of {len(space.ligands)} ligands."
-        ]
+def _space(analysis: Analysis) -> str:
+    space, size = analysis.space, analysis.strategy.pool.size
+    if not space.of_ligands:
+        return f"The search space held {size:,} structures."
+    metal = f"{space.metal}({NUMERALS.get(space.oxidation_state, space.oxidation_state)})"
+    return f"The search space held {size:,} {space.geometry.name} {metal} complexes of {len(space.ligands)} ligands."
 
-    if level:
-        parts = [key for key in ("pbe", "b3lyp", "-d3", "def2") if key in level] + ["xTB"] * ("xtb" in level)
-        written = level.upper().replace("DEF2", "def2").replace("XTB", "GFN2-xTB")
-        computed = f"Energies were computed at the {written} level{cite(*parts)}"
-        if settings.get("oracle engine") == "ASE":
-            computed += " with an external calculator"
-        elif level != "xtb":
-            computed += f" with density fitting in PySCF{cite('PySCF')}"
-        text.append(f"{computed}.")
-    if kind == "h2-activation":
-        text.append(
-            f"Barriers to H2 activation{cite('Friederich')} are electronic energies of the transition state relative "
-            f"to the separated complex and H2. Structures were built with RDKit{cite('RDKit')} and optimised on a "
-            f"surface of GFN2-xTB{cite('xTB')} plus a correction fitted to DFT energies and gradients, until no "
-            "component of the DFT gradient exceeded 0.001 Hartree/bohr. Each transition state has one imaginary mode "
-            "on that surface, whose curvature DFT confirmed, and connects H2 with the dihydride."
+
+def _counts(analysis: Analysis) -> Iterator[str]:
+    status = analysis.status
+    if not status["evaluations"]:
+        yield "Nothing has been evaluated yet."
+        return
+    origins = ", ".join(
+        f"{count} {ORIGINS.get(method, 'chosen by ' + method.replace('-', ' '))}"
+        for method, count in Counter(pick.method for pick in analysis.finished).items()
+    )
+    endings = {"barrierless": "had no barrier", "stopped": "ended early, unconverged", "failed": "failed"}
+    outcomes = [f"{status['ok']} gave numbers", *(f"{status[key]} {endings[key]}" for key in endings if status[key])]
+    yield f"Of {status['evaluations']} evaluations ({origins}), {', '.join(outcomes)}."
+    if status["core_hours"] and not analysis.strategy.oracle.instant:
+        yield f"The work done here cost {status['core_hours']:.3g} core-hours."
+
+
+def _picking(analysis: Analysis, cite: Citations) -> Iterator[str]:
+    if rounds := [pick.round for pick in analysis.finished if pick.id in analysis.expected]:
+        surrogates = [_surrogate(analysis, model, cite) for model in in_force(analysis.store, "model", rounds)]
+        yield f"The surrogate was {', and later '.join(dict.fromkeys(surrogates))}."
+    if rounds := [pick.round for pick in analysis.finished if pick.method not in ("told", "requested")]:
+        yield f"The random seed was {', and later '.join(map(str, in_force(analysis.store, 'seed', rounds)))}."
+
+
+def _surrogate(analysis: Analysis, model: dict[str, Any], cite: Citations) -> str:
+    """From the stored settings, where the user's own code is written `own`."""
+    name = model.get("surrogate", "gp")
+    if name == "own":
+        return "a model of the authors'"
+    usual = () if analysis.space.of_ligands else analysis.strategy.oracle.features
+    names = surrogate_for(name, model.get("features", ()), usual)[1]
+    features = ", ".join("features of the authors'" if feature == "own" else str(feature) for feature in names)
+    kind = f"a Gaussian process{cite(citations.GAUSSIAN_PROCESSES)}" if name == "gp" else f"a {name} model"
+    return f"{kind} using {features or 'a kernel over the ligands on each site'}"
+
+
+def _sources(analysis: Analysis, computed: Sequence[Evaluation], told: int, cite: Citations) -> Iterator[str]:
+    settings = analysis.store.settings()
+    kind, level = settings["oracle kind"], settings.get("oracle level")
+    if told and not computed:
+        yield "All results were obtained elsewhere, by methods that are not recorded here."
+    elif told:
+        yield (
+            f"Of the results, {told} {_be(told, 'was', 'were')} obtained elsewhere, by methods that are not recorded "
+            f"here; what follows holds for the other {len(computed)}."
         )
-    elif kind == "coupling":
-        text.append("Couplings are the energy of the broken-symmetry state minus that of the triplet.")
-    elif not level:
-        origin = {"table": "were read from a table", "manual": "were computed elsewhere"}
-        text.append(f"Results {origin.get(kind, 'came from a function of the authors')}.")
+    if not computed:
+        return
+    if kind in BUILT_IN:
+        from campaign.report.theory import Theory  # loads PySCF
 
-    chosen = analysis.knowledge.settings.surrogate
-    model = (
-        f"a Gaussian process{cite('GP')}"
-        if chosen == "gp"
-        else f"a {chosen if isinstance(chosen, str) else 'custom'} model"
-    )
-    features = ", ".join(str(getattr(each, "__name__", each)) for each in analysis.knowledge.features.names)
-    features = features or "a kernel over the ligands on each site"
-    counts = Counter(each.method for each in analysis.finished)
-    origins = ", ".join(f"{count} {ORIGINS.get(it, 'by ' + it.replace('-', ' '))}" for it, count in counts.items())
-    text.append(
-        f"The surrogate was {model} using {features}. Of {status['evaluations']} evaluations"
-        f"{f' ({origins})' if origins else ''}, {status['ok']} gave a result, "
-        f"at a cost of {status['core_hours']:.3g} core-hours."
-    )
-    used = {
-        pair for _, versions, _ in analysis.store.provenance().values() for pair in json.loads(versions or "{}").items()
-    }
-    programs = [f"vaska-campaign {version('vaska-campaign')}", *(" ".join(pair) for pair in sorted(used))]
-    text.append(f"Software: {', '.join(programs)}; random seed {settings['seed']}.")
-    return " ".join(text), [REFERENCES[key] for key in cited]
+        species = [analysis.knowledge.candidate_of(result).complex.species for result in computed]
+        yield from Theory(analysis.strategy.oracle, computed, species, analysis.space.of_ligands, cite).sentences()
+    elif kind == "table":
+        yield "Results were read from a table."
+    else:
+        yield f"Results came from the authors' own code{f', at the level {level}' if level else ''}."
+
+
+def _channel(channel: str | None, results: Sequence[Evaluation]) -> Iterator[str]:
+    if not (channel and results):
+        return
+    if channel == MIXED:
+        yield "Each barrier is of one channel, and not all of the same one, so they are not comparable."
+    elif channel == LOWEST:
+        counts = Counter(result.channel for result in results)
+        split = ", ".join(f"{name or 'not stated'} for {count}" for name, count in counts.most_common())
+        yield f"Each result stands for its complex's lowest channel ({split})."
+    else:
+        yield f"All results stand for the channel {channel}; another may lie lower."
+
+
+def _be(count: int, singular: str, plural: str) -> str:
+    return singular if count == 1 else plural

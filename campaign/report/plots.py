@@ -8,7 +8,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from campaign.display import UNITS
+from campaign.display import unit
 from oracles.errors import SetupError
 
 BLUE, ORANGE, GREY, PALE = "#1f62a8", "#c8590a", "#7a828c", "#cfd4da"
@@ -47,7 +47,7 @@ def plain(text: Any) -> Any:
 
 
 def with_unit(name: str) -> str:
-    return f"{name} ({UNITS[name]})" if name in UNITS else name
+    return f"{name} ({unit(name)})" if unit(name) else name
 
 
 def figure(traces: Iterable[Any], x: str, y: str, height: int = 340, **layout: Any) -> go.Figure:

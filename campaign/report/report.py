@@ -1,5 +1,6 @@
 """The campaign's report."""
 
+import os
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -8,16 +9,35 @@ import ase
 from ase.data import covalent_radii
 from ase.data.colors import jmol_colors
 
+from acquisition.goal import miss
 from campaign import geometries
+from campaign.display import channel_text, remark
+from campaign.ranking import BARRIERS
 from campaign.report.analysis import Analysis
 from campaign.report.drawings import complex_svg
 from campaign.report.figures import figures
 from campaign.report.html import write_page
 from campaign.report.methods import methods
+from campaign.store.records import Evaluation
+from oracles.errors import SetupError
 from oracles.molecules.bonding import bonded
 from oracles.units import ANGSTROM
 
 VERBS = {"minimize": "the lowest", "maximize": "the highest", "learn": "a model of"}
+
+
+def page_path(out: Path) -> Path:
+    """Where the page goes, given a file or a folder. Raises `SetupError` if it cannot, or should not, be written."""
+    path = out.expanduser()
+    if path.is_dir():
+        path /= "report.html"
+    if path.exists() and path.suffix.lower() not in (".html", ".htm"):
+        raise SetupError(f"{path} exists, and is not named like a page; give --out a name that ends in .html")
+    nearest = next(folder for folder in path.absolute().parents if folder.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise SetupError(f"nothing can be written in {nearest}; name another place for the page with --out")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
 
 
 def write_report(analysis: Analysis, path: Path) -> Path:
@@ -36,6 +56,9 @@ def write_report(analysis: Analysis, path: Path) -> Path:
             each.ligands,
             list(geometries.found(analysis.store, [each])),
             numbers=each.properties,
+            status=each.status,
+            channel=each.channel,
+            note=_note(analysis, each),
         )
         for each in analysis.best
     ]
@@ -43,6 +66,7 @@ def write_report(analysis: Analysis, path: Path) -> Path:
         entry((it := space.find([row[site] for site in space.columns])).complex, dict(it), [], numbers=row)
         for row in analysis.predicted.to_dict("records")
     ]
+    channel = analysis.status["channel"]
     return write_page(
         path,
         "report.html",
@@ -51,11 +75,18 @@ def write_report(analysis: Analysis, path: Path) -> Path:
         title=analysis.store.folder.name,
         today=date.today(),
         aim=_aim(analysis),
+        channel=channel_text(channel).replace("`", "") if channel else "",
+        barriers=BARRIERS,
         it=analysis,
         computed=computed,
         predicted=predicted,
         methods=methods(analysis),
     )
+
+
+def _note(analysis: Analysis, pick: Evaluation) -> str:
+    outside = "outside the window" if miss(analysis.objective.goals, pick.properties) else ""
+    return "; ".join(filter(None, [outside, remark(pick.status, pick.reason)]))
 
 
 def _aim(analysis: Analysis) -> str:

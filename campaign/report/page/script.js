@@ -17,7 +17,7 @@ for (const button of document.querySelectorAll(".sortable th button")) {
     const compare = (one, other) => {
       if (!("value" in one.dataset)) return sign * one.textContent.localeCompare(other.textContent, "en", { numeric: true });
       const [a, b] = [one, other].map((cell) => Number(cell.dataset.value));
-      return isNaN(a) - isNaN(b) || sign * (a - b);
+      return isNaN(a) - isNaN(b) || sign * ((a > b) - (a < b));
     };
     body.append(...[...body.rows].sort((one, other) => compare(one.cells[head.cellIndex], other.cells[head.cellIndex])));
     for (const each of head.parentElement.cells) each.ariaSort = null;
