@@ -65,8 +65,7 @@ class Adduct:
     @property
     def guides(self) -> list[Restraint]:
         """Against turning on to the other axis, which is another isomer's way."""
-        straight = Bend((self.complex.donors[1 - self.bent[0]], self.complex.donors[3 - self.bent[0]]))
-        return [Restraint(self.twist, 0, 0.3), Restraint(straight, 0, 0.05)]
+        return [Restraint(self.twist, 0, 0.3), Restraint(self._straight, 0, 0.05)]
 
     def held_at(self, d_hh: float) -> list[Restraint]:
         """Restraints that hold H2 where a transition state with this H-H distance, in bohr, has it."""
@@ -115,17 +114,42 @@ class Adduct:
     def check_cleaving(self, positions: Array) -> None:
         self.check(positions)
         d_hh = self.d_hh(positions)[0]
-        if abs(self.twist(positions)[0]) > 0.28 * d_hh:  # about 45°
+        twisted = abs(self.twist(positions)[0]) > 0.28 * d_hh  # about 45°
+        if twisted and not (self.is_early(positions) and self._bends_as_asked(positions)):
             raise WrongPointError("H2 turned on to the other axis")
         if d_hh > CLEAVAGE[1]:
             raise WrongPointError("the search slid into the dihydride")
         if d_hh < CLEAVAGE[0] or d_hh - self.reaction(positions)[0] > 3.2 * ANGSTROM:
             raise WrongPointError("H2 drifted off the metal")
 
+    def is_early(self, positions: Array) -> bool:
+        """Whether H2 is still so far off that it turns and tilts almost freely, and only the ligands tell the axis."""
+        return self.d_hh(positions)[0] - self.reaction(positions)[0] > self._metal_distance(0.8 * ANGSTROM)
+
+    def held_near(self, saddle: Array) -> list[Restraint]:
+        """Restraints that keep a structure as far along the reaction as this saddle is."""
+        held = [Restraint(self.reaction, self.reaction(saddle)[0])]
+        if self.is_early(saddle):  # or H2 would go on end first, at the same mean distance
+            tilt = Distances([(0, self.hydrogens[0], 1.0), (0, self.hydrogens[1], -1.0)])
+            held.append(Restraint(tilt, tilt(saddle)[0], 0.02))
+        return held
+
+    def is_dihydride(self, positions: Array) -> bool:
+        """Of this channel."""
+        return self.d_hh(positions)[0] > CLEAVAGE[1] and self._bends_as_asked(positions)
+
     def check_dihydride(self, positions: Array) -> None:
         self.check(positions)
         if self.d_hh(positions)[0] < CLEAVAGE[1]:
             raise WrongPointError("the dihydride closed to H2 again")
+
+    def _bends_as_asked(self, positions: Array) -> bool:
+        one, other = (self.complex.donors[site] for site in self.bent)
+        return Bend((one, other))(positions)[0] > self._straight(positions)[0]
+
+    @property
+    def _straight(self) -> Bend:
+        return Bend((self.complex.donors[1 - self.bent[0]], self.complex.donors[3 - self.bent[0]]))
 
     def _directions(self, tilt: float) -> Array:
         directions = self.complex.geometry.directions

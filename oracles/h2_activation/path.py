@@ -75,4 +75,4 @@ def confirm_ends(search: Search, stage: str, adduct: Adduct, saddle: Stationary)
         return end
 
     descend("back to H2", -1, lambda at: adduct.d_hh(at)[0] < intact)
-    return descend("to the dihydride", 1, lambda at: adduct.d_hh(at)[0] > CLEAVAGE[1])
+    return descend("to the dihydride", 1, adduct.is_dihydride)

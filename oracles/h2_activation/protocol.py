@@ -96,6 +96,9 @@ class Protocol:
 
     @cached_property
     def with_hydrogen(self) -> Search:
+        return self._with_hydrogen()
+
+    def _with_hydrogen(self) -> Search:
         adduct = self.adduct
         return self._search(adduct.species, adduct.bonds, self.lessons).checking(adduct.check_cleaving)
 
@@ -103,6 +106,19 @@ class Protocol:
         """On the bare complex, primed with what the transition state has taught."""
         lessons = [*self.lessons, self.with_hydrogen.correction.lesson()]
         return self._search(self.adduct.complex.species, self.adduct.complex.bonds, lessons)
+
+    def learn_from(self, other: Protocol) -> None:
+        """Takes over what another channel's calls have shown of xTB's errors.
+
+        The start's rotamer is chosen before, so that it is the one that this channel would have by itself.
+        """
+        begun = self.stored_ts is not None or self.journal.points(self.stage("ts"))
+        start = None if begun else self._start
+        self.lessons = [*self.lessons, other.with_hydrogen.correction.lesson()]
+        self.with_hydrogen = self._with_hydrogen()
+        if start is not None:
+            held = self.adduct.held_at(self.d_hh)
+            self._start = Rotamers(self.with_hydrogen, self.adduct.complex, held, self.seed).relax([start]).lowest()
 
     def from_guess(self, ceiling: float) -> TransitionState:
         if self.stored_ts is not None:
@@ -132,7 +148,7 @@ class Protocol:
             found.append(self._saddle(stage, top.saddle.point.positions.copy, math.inf))
             return found[-1].saddle
 
-        saddle, doubts = lowest_rival(search, adduct.complex, top.stage, top.saddle, converge, adduct.reaction)
+        saddle, doubts = lowest_rival(search, adduct.complex, top.stage, top.saddle, converge, adduct.held_near)
         return replace(next(each for each in found if each.saddle is saddle), doubts=doubts)
 
     def reactant(self, saddle: Array | None) -> Reactant:

@@ -36,14 +36,16 @@ class Weighing:
 
 
 def weigh(protocols: Sequence[Protocol]) -> Weighing:
-    """Channels are taken in the order given, so the likeliest should come first. Their searches share nothing."""
-    weighing = Weighing()
+    """Channels are taken in the order given, so the likeliest should come first."""
+    weighing, by_name = Weighing(), {protocol.channel: protocol for protocol in protocols}
     # Every channel gets the quick search before any gets a slow one, which a ceiling can then cut short.
     for search in (Protocol.from_guess, Protocol.from_scan, Protocol.from_afar):
         for protocol in protocols:
             name = protocol.channel
             if name in weighing.converged or name in weighing.dropped:
                 continue
+            if search is Protocol.from_guess and weighing.converged:
+                protocol.learn_from(by_name[weighing.lowest])
             try:
                 top = search(protocol, weighing.lowest_energy + SEARCH_MARGIN)
             except AboveCeilingError as error:
@@ -59,7 +61,7 @@ def weigh(protocols: Sequence[Protocol]) -> Weighing:
                     return Weighing(barrierless=name)
                 weighing.converged[name] = top
             weighing.failed.pop(name, None)
-    _try_rotamers(weighing, {protocol.channel: protocol for protocol in protocols})
+    _try_rotamers(weighing, by_name)
     return weighing
 
 

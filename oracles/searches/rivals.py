@@ -31,14 +31,15 @@ def lowest_rival(
     stage: str,
     best: Stationary,
     converge: Callable[[str], Stationary],
-    uphill: Distances | None = None,
+    held_near: Callable[[Array], Sequence[Restraint]] | None = None,
 ) -> tuple[Stationary, list[str]]:
     """Tries, one by one, the turns of a ligand that may lie lower, and keeps those that do.
 
+    At a saddle, `held_near` gives the restraints that keep a rotamer from sliding off it.
     Also returns a sentence for each rotamer that seems lower still, but could not be converged.
     """
     unsettled = []
-    for site, degrees in _turns(complex_, best.point.positions, at_saddle=uphill is not None):
+    for site, degrees in _turns(complex_, best.point.positions, at_saddle=held_near is not None):
         name, here = f"{stage} with {_ligand(complex_, site)} turned by {degrees}°", best.point.positions
         if known := search.journal.points(name):
             start: Array | None = known[0].positions
@@ -46,7 +47,7 @@ def lowest_rival(
             start = _promising(search.afresh(), complex_, here, site, degrees)
         if start is None:
             continue
-        held = [Restraint(uphill, uphill(here)[0])] if uphill else []
+        held = held_near(here) if held_near else []
         try:
             best = _lower(search, name, start, held, best, converge)
         except _UnsettledError as error:
