@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from oracles.engines.level import Level
 from oracles.engines.stock import StockScf
 from oracles.engines.tuned.electrostatics import per_atom
 from oracles.errors import CalculationError, SetupError
+from oracles.files import written_whole
 from oracles.molecules.building import built
 from oracles.molecules.complex import Complex
 from oracles.molecules.structure import Structure
@@ -53,18 +55,22 @@ class Coupling(QuantumOracle):
         return [self.level]
 
     def estimate(self, complex_: Complex) -> Estimate:
-        size = self.functions(complex_.species.numbers) / 312  # a TTTA dimer's
-        return Estimate(260 * size**3, 500 + 1000 * size**3)
+        """Scaled from a TTTA dimer at the default level."""
+        numbers = complex_.species.numbers
+        size = self.functions(numbers) / 312
+        plain_hybrid = replace(Level.parse(self.level), functional="b3lyp", dispersion=None, solvent=None)
+        dearer = self.cost(numbers, 1, 3).core_seconds / self.cost(numbers, 1, 3, str(plain_hybrid)).core_seconds
+        return Estimate(260 * size**3 * dearer, 500 + 1000 * size**3)
 
     def evaluate(self, complex_: Complex, task: Task, journal: Journal) -> Outcome:
         positions, level = built(complex_), Level.parse(self.level)
         solver = _Solver(level, replace(complex_.species, multiplicity=3), task.memory_mb, gpu=self.device == "gpu")
         molecule = solver.molecule(positions)
         overlap, saved = molecule.intor("int1e_ovlp"), task.folder / "triplet.npy"
-        triplet = solver.solve(positions, np.load(saved) if saved.exists() else None)
+        triplet = solver.solve(positions, _saved_density(saved))
         high, s2_high, density = float(triplet.e_tot), float(triplet.spin_square()[0]), np.asarray(solver.density)
-        np.save(draft := task.folder / "triplet.part.npy", density)
-        draft.replace(saved)
+        with written_whole(saved) as draft, draft.open("wb") as file:
+            np.save(file, density)
         if abs(s2_high - 2) > 0.3:
             raise CalculationError(f"the triplet has <S^2> = {s2_high:.2f}, so it is not two spins 1/2")
 
@@ -96,6 +102,14 @@ class _Solver(StockScf):
         molecule = super().molecule(positions)
         molecule.cart = self.level.basis.startswith("6-31") and not self.level.basis.startswith("6-311")
         return molecule.build()
+
+
+def _saved_density(path: Path) -> Array | None:
+    try:
+        return np.load(path) if path.exists() else None
+    except (ValueError, EOFError) as error:
+        log.warning("passed over: %s cannot be read: %s", path, error)
+        return None
 
 
 def _spin_orbitals(molecule: gto.Mole, overlap: Array, density: Array) -> tuple[Array, Array, Array]:

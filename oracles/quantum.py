@@ -7,8 +7,9 @@ from typing import Literal
 
 from ase.data import atomic_numbers
 
+from oracles.engines.costs import step_memory_mb, step_seconds
 from oracles.engines.level import Level
-from oracles.engines.stock import check_device
+from oracles.engines.stock import check_card, check_device
 from oracles.engines.xtb import borrow_openblas
 from oracles.errors import CalculationError, SetupError
 from oracles.molecules.assembly import check_buildable
@@ -18,7 +19,6 @@ from oracles.searches.journal import Journal
 from oracles.task import JOURNAL, Estimate, Oracle, Outcome, Task
 
 MAX_ATOMS = 300
-UNIT_FUNCTIONS, UNIT_SECONDS = 264, 5.0  # a step of Ir(imidazole)2(CO)F + H2, with the search's share
 
 
 def check_steps(max_steps: int) -> None:
@@ -45,10 +45,12 @@ class QuantumOracle(Oracle):
         counts = [sum(map(Level.parse(level).functions, numbers)) for level in self.levels()]
         return counts[0] if counts else 0
 
-    def cost(self, numbers: Sequence[int], steps: float) -> Estimate:
-        """Of steps on the tuned engine, from the benchmarks at PBE/def2-SVP of up to 74 atoms."""
-        size = (self.functions(numbers) / UNIT_FUNCTIONS) ** 2.2
-        return Estimate(steps * UNIT_SECONDS * size, 500 + 330 * size)
+    def cost(self, numbers: Sequence[int], steps: float, multiplicity: int = 1, level: str | None = None) -> Estimate:
+        """Of that many energies and gradients on the CPU, by default at the main level."""
+        parsed = Level.parse(level or self.levels()[0])
+        return Estimate(
+            steps * step_seconds(parsed, numbers, multiplicity), step_memory_mb(parsed, numbers, multiplicity)
+        )
 
     def check(self, complex_: Complex) -> None:
         check_device(self.device)
@@ -70,13 +72,22 @@ class QuantumOracle(Oracle):
         os.chdir(task.folder)  # where a user's calculator leaves its files
 
     def __call__(self, task: Task) -> Outcome:
+        """What is wrong with this complex is a failed outcome. What would be wrong with any raises `SetupError`."""
         journal, complex_ = Journal(task.folder / JOURNAL), task.candidate.complex
+        if self.device == "gpu" and self.levels():
+            check_card()
         try:
-            if not 1 < len(complex_.species.numbers) <= MAX_ATOMS:
-                raise CalculationError(f"it is outside the limit of 2 to {MAX_ATOMS} atoms")
+            self._check_whole(complex_)
+            return self.evaluate(complex_.canonical(), task, journal)
+        except CalculationError as error:
+            return Outcome("failed", reason=str(error), gradient_calls=len(journal))
+
+    def _check_whole(self, complex_: Complex) -> None:
+        if not 1 < len(complex_.species.numbers) <= MAX_ATOMS:
+            raise CalculationError(f"it is outside the limit of 2 to {MAX_ATOMS} atoms")
+        try:
             self.check(complex_)
             for ligand in complex_.ligands:
                 self.check_ligand(ligand, complex_.metal)
-            return self.evaluate(complex_.canonical(), task, journal)
-        except (CalculationError, SetupError) as error:
-            return Outcome("failed", reason=str(error), gradient_calls=len(journal))
+        except SetupError as error:  # its elements, spin or geometry
+            raise CalculationError(str(error)) from None

@@ -1,13 +1,18 @@
 import subprocess
 import sys
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
+from ase.calculators.emt import EMT
 from helpers import VASKA, space
 from pyscf import dft
 from pyscf.dft import gen_grid
 
-from oracles import CalculationError, SetupError
+from campaign import Library
+from oracles import CalculationError, Coupling, SetupError, Task, coupling
+from oracles.engines.calculator import AseEngine
 from oracles.engines.cheap import SmoothXtb
 from oracles.engines.dft import Dft
 from oracles.engines.grid import fine_grid
@@ -17,6 +22,7 @@ from oracles.engines.xtb import Xtb
 from oracles.h2_activation.adduct import Adduct
 from oracles.molecules.assembly import assemble
 from oracles.molecules.species import Species
+from oracles.molecules.structure import Structure
 from oracles.orbitals.atomic import NaturalAtoms
 
 PBE = Level.parse("pbe-d3/def2-svp")
@@ -66,6 +72,35 @@ def test_gradients_are_the_slope_of_the_energy(level, charge, multiplicity):
 def test_an_unconverged_scf_is_no_number():
     with pytest.raises(CalculationError, match="SCF did not converge"):
         Dft(PBE, WATER[0], max_cycles=1)(WATER[1] * 1.5)
+
+
+@pytest.mark.parametrize("level", ["pbe/def2-svp", "pbe0/6-31g/water"])
+def test_the_fallback_solvers_give_the_same_answers(level):
+    usual, hurried = (Dft(Level.parse(level), WATER[0], max_cycles=cycles) for cycles in (60, 4))
+    (energy, gradient), expected = hurried(WATER[1]), usual(WATER[1])
+    assert energy == pytest.approx(expected[0], abs=1e-5)
+    assert gradient == pytest.approx(expected[1], abs=1e-4)
+    assert hurried.orbitals(WATER[1])[1] == pytest.approx(usual.orbitals(WATER[1])[1], abs=1e-3)
+    assert hurried.polarisability(WATER[1]) == pytest.approx(usual.polarisability(WATER[1]), rel=0.01)
+
+
+def test_a_coupling_is_the_same_after_the_fallback_solvers(tmp_path, monkeypatch):
+    pair = Structure("pair", Species((1, 2, 1)), np.outer([0, 3.0, 6.0], [0, 0, 1.0]))
+    task = Task(Library([pair]).at([0]), tmp_path)
+    usual = Coupling("pbe0/6-31g")(task).properties
+    (tmp_path / "triplet.npy").write_bytes(b"")
+    monkeypatch.setattr(coupling, "_Solver", partial(coupling._Solver, max_cycles=3))
+    assert usual and Coupling("pbe0/6-31g")(task).properties == pytest.approx(usual, rel=0.02)
+
+
+def test_a_calculator_leaves_its_files_in_the_folder(tmp_path):
+    class Writing(EMT):
+        def calculate(self, *arguments):
+            (Path(self.directory) / "input").touch()
+            super().calculate(*arguments)
+
+    AseEngine(lambda atoms: Writing(), WATER[0], tmp_path)(WATER[1])
+    assert (tmp_path / "input").exists()
 
 
 def test_natural_charges_of_water():

@@ -1,6 +1,7 @@
 """Any ASE calculator as an engine: a machine-learned potential, or another DFT program."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import ase
@@ -15,10 +16,13 @@ CalculatorFactory = Callable[[ase.Atoms], Any]
 
 
 class AseEngine:
-    """The factory is given atoms whose `info` holds `charge` and `multiplicity`, and returns their calculator."""
+    """The factory is given atoms whose `info` holds `charge` and `multiplicity`, and returns their calculator.
 
-    def __init__(self, factory: CalculatorFactory, species: Species) -> None:
-        self._factory = factory
+    A calculator whose `directory` is relative leaves its files under `folder`.
+    """
+
+    def __init__(self, factory: CalculatorFactory, species: Species, folder: Path | None = None) -> None:
+        self._factory, self._folder = factory, folder
         info = {"charge": species.charge, "multiplicity": species.multiplicity}
         self._atoms = ase.Atoms(numbers=species.numbers, info=info)
 
@@ -27,6 +31,8 @@ class AseEngine:
         atoms.positions = positions * units.Bohr
         if atoms.calc is None:
             atoms.calc = self._factory(atoms)
+            if self._folder and hasattr(atoms.calc, "directory"):
+                atoms.calc.directory = self._folder / atoms.calc.directory
         try:
             forces = atoms.get_forces()
             return atoms.get_potential_energy() / units.Hartree, -forces * units.Bohr / units.Hartree

@@ -1,34 +1,63 @@
 """Density-fitted PySCF as it comes: any functional, basis, spin and solvent, on the CPU or a GPU."""
 
+from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
 from pyscf import dft, gto
 
 from oracles.engines.grid import fine_grid
-from oracles.engines.level import SOLVENTS, Level
+from oracles.engines.level import Level
+from oracles.engines.solvents import SOLVENTS
 from oracles.errors import CalculationError, SetupError
 from oracles.molecules.species import Species
 from oracles.units import Array
 
 
 def check_device(device: str) -> None:
+    """What can be told on any machine: the driver may have no card, though its jobs get one."""
     if device == "gpu" and not find_spec("gpu4pyscf"):
-        raise SetupError('device = "gpu" needs GPU4PySCF: pip install "vaska-campaign[gpu]"')
+        raise SetupError('device = "gpu" needs GPU4PySCF: run pip install ".[gpu]" in the checkout')
+
+
+@cache
+def check_card() -> None:
+    """That this process can compute on a GPU."""
+    check_device("gpu")
+    try:
+        float(import_module("cupy").ones(2).sum())
+        import_module("gpu4pyscf.dft")
+    except Exception as error:  # CUDA's driver, runtime and compiler each have errors of their own
+        raise SetupError(
+            f'device = "gpu", but this job has no usable card ({error}); give it one, or set device = "cpu"'
+        ) from error
 
 
 class StockScf:
-    """Each call starts from the last density. A stubborn SCF gets a level shift, then a second-order solver."""
+    """Each call starts from the last density. A stubborn SCF gets a level shift, then a second-order solver.
+
+    Given `spin_densities` of alpha and beta to start from, even a singlet is unrestricted.
+    """
 
     TOLERANCES = 1e-8, 3e-5  # of the energy and of the orbital gradient
 
     def __init__(
-        self, level: Level, species: Species, memory_mb: float, max_cycles: int = 60, gpu: bool = False
+        self,
+        level: Level,
+        species: Species,
+        memory_mb: float,
+        max_cycles: int = 60,
+        gpu: bool = False,
+        spin_densities: Array | None = None,
     ) -> None:
+        if gpu:
+            check_card()
         self.level, self.species, self.gpu = level, species, gpu
         self.memory_mb, self.max_cycles = memory_mb, max_cycles
         self.density: Array | None = None
-        self._guess = None  # the same, wherever the device keeps it
+        self._guess = spin_densities  # then the last density, wherever the device keeps it
+        self._kind = dft.KS if spin_densities is None else dft.UKS
 
     def __call__(self, positions: Array) -> tuple[float, Array]:
         scf = self.solve(positions)
@@ -39,15 +68,15 @@ class StockScf:
         return self.converge(self._mean_field(positions), guess)
 
     def converge(self, scf: Any, guess: Array | None = None) -> Any:
-        """From a density that is given, which no fallback gives up, or else from the last."""
+        """From a density that is given, which no fallback gives up, or else from the last.
+
+        Whichever solver succeeds, the result is left in `scf`, and its settings are as they were.
+        """
         scf.kernel(self._guess if guess is None else guess)
         if not scf.converged:
-            scf.level_shift = 0.3
-            scf.kernel(scf.get_init_guess() if guess is None else guess)
+            _solve_with_level_shift(scf, scf.get_init_guess() if guess is None else guess)
         if not scf.converged:
-            scf.level_shift = 0
-            scf = scf.newton()
-            scf.kernel(scf.mo_coeff, scf.mo_occ)
+            _solve_to_second_order(scf)
         if not scf.converged:
             raise CalculationError("the SCF did not converge")
         self._guess = scf.make_rdm1()
@@ -65,7 +94,9 @@ class StockScf:
     def _mean_field(self, positions: Array) -> Any:
         molecule = self.molecule(positions)
         molecule.max_memory = self.memory_mb
-        scf = dft.KS(molecule, self.level.functional).density_fit(self.level.auxiliary_basis)
+        scf = self._kind(molecule, self.level.method.xc).density_fit(self.level.fitting_functions(molecule))
+        if not self.level.method.vv10:
+            scf.nlc = False  # D3 may stand in for it
         scf.chkfile, scf.max_cycle, scf.conv_tol, scf.conv_tol_grad = None, self.max_cycles, *self.TOLERANCES
         if self.gpu:
             scf = scf.to_gpu()  # with PySCF's default grid, which costs little there
@@ -75,3 +106,18 @@ class StockScf:
             scf = scf.PCM()
             scf.with_solvent.method, scf.with_solvent.eps = "IEF-PCM", SOLVENTS[self.level.solvent]
         return scf
+
+
+def _solve_with_level_shift(scf: Any, guess: Array) -> None:
+    scf.level_shift = 0.3
+    scf.kernel(guess)
+    scf.level_shift = 0
+    scf.mo_energy, scf.mo_coeff = scf.canonicalize(scf.mo_coeff, scf.mo_occ)  # orbital energies without the shift
+
+
+def _solve_to_second_order(scf: Any) -> None:
+    """PySCF's solver wraps the mean field. It ignores later changes to the wrapper, and takes other arguments."""
+    solver = scf.newton()
+    solver.kernel(scf.mo_coeff, scf.mo_occ)
+    for name in ("converged", "e_tot", "mo_energy", "mo_coeff", "mo_occ"):
+        setattr(scf, name, getattr(solver, name))

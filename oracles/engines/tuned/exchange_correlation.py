@@ -45,36 +45,42 @@ class ExchangeCorrelation:
             if values is not None:
                 values[:] = self._evaluate(points, shells, 1)
             self._blocks.append(Block(points, shells, functions, values))
-        self._potential = np.zeros((4, len(order)), np.float32)
+        self._potential = np.zeros((1, 4, len(order)), np.float32)
 
-    def __call__(self, density: Array) -> tuple[float, Array]:
-        """Energy and potential matrix."""
-        rho = np.empty((4, len(self._weights)))
+    def __call__(self, densities: Array) -> tuple[float, Array]:
+        """Energy and potential matrices. The first axis holds the two spins, or only their sum if they are alike."""
+        rho = np.empty((len(densities), 4, len(self._weights)))
         for block in self._blocks:
             values = self._values(block)
-            rho[:, block.points] = np.einsum("xfp,fp->xp", values, _gather(density, block.functions) @ values[0])
-        rho[1:] *= 2
-        energies, potential = dft.numint.NumInt().eval_xc_eff(self._functional, rho, deriv=1, xctype="GGA")[:2]
-        self._potential = (potential * self._weights).astype(np.float32)
-        half = self._potential * np.array([[0.5], [1], [1], [1]], np.float32)
-        matrix = np.zeros_like(density)
+            for spin, density in enumerate(densities):
+                contracted = _gather(density, block.functions) @ values[0]
+                rho[spin, :, block.points] = np.einsum("xfp,fp->xp", values, contracted)
+        rho[:, 1:] *= 2
+        energies, potential = dft.numint.NumInt().eval_xc_eff(
+            self._functional, rho[0] if len(rho) == 1 else rho, deriv=1, xctype="GGA"
+        )[:2]
+        self._potential = (potential.reshape(rho.shape) * self._weights).astype(np.float32)
+        halves = self._potential * np.array([[0.5], [1], [1], [1]], np.float32)
+        matrices = np.zeros(densities.shape)
         for block in self._blocks:
             values = self._values(block)
-            part = values[0] @ np.einsum("xfp,xp->fp", values, half[:, block.points]).T
-            _scatter(matrix, block.functions, part)
-        return float(energies @ (rho[0] * self._weights)), matrix + matrix.T
+            for matrix, half in zip(matrices, halves, strict=True):
+                part = values[0] @ np.einsum("xfp,xp->fp", values, half[:, block.points]).T
+                _scatter(matrix, block.functions, part)
+        return float(energies @ (rho[:, 0].sum(0) * self._weights)), matrices + matrices.mT
 
-    def gradient(self, density: Array) -> Array:
-        """For the density of the last call, with the grid held fixed, as PySCF's default has it."""
-        on_functions = np.zeros((len(density), 3))
+    def gradient(self, densities: Array) -> Array:
+        """For the densities of the last call, with the grid held fixed, as PySCF's default has it."""
+        on_functions = np.zeros((self._molecule.nao, 3))
         for block in self._blocks:
             values = self._evaluate(block.points, block.shells, 2).astype(np.float32)
-            potential, local = self._potential[:, block.points], _gather(density, block.functions)
-            weighted = local @ np.einsum("xfp,xp->fp", values[:4], potential)
-            first = np.einsum("xfp,fp->fx", values[1:4], weighted)
-            pulled = (local @ values[0]) * potential[1:, None]
-            second = [sum(np.vecdot(values[k], pulled[y]) for y, k in enumerate(row)) for row in SECOND]
-            on_functions[block.functions] -= 2 * (first + np.transpose(second))
+            for density, potential in zip(densities, self._potential[..., block.points], strict=True):
+                local = _gather(density, block.functions)
+                weighted = local @ np.einsum("xfp,xp->fp", values[:4], potential)
+                first = np.einsum("xfp,fp->fx", values[1:4], weighted)
+                pulled = (local @ values[0]) * potential[1:, None]
+                second = [sum(np.vecdot(values[k], pulled[y]) for y, k in enumerate(row)) for row in SECOND]
+                on_functions[block.functions] -= 2 * (first + np.transpose(second))
         return per_atom(self._molecule, on_functions)
 
     def _values(self, block: Block) -> NDArray:

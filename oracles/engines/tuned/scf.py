@@ -1,6 +1,7 @@
 """The tuned SCF and its gradient."""
 
 import logging
+from collections.abc import Sequence
 
 import numpy as np
 import scipy.linalg
@@ -27,23 +28,35 @@ DIIS_SPACE = 12
 
 
 class TunedScf:
-    """Each call starts from the orbitals of the last."""
+    """Each call starts from the orbitals of the last.
 
-    def __init__(self, level: Level, species: Species, memory_mb: float, max_cycles: int = 60) -> None:
+    It is restricted, unless `spin_densities` of alpha and beta are given to start from. Matrices have a first axis for
+    spin, of length one if restricted.
+    """
+
+    def __init__(
+        self,
+        level: Level,
+        species: Species,
+        memory_mb: float,
+        max_cycles: int = 60,
+        spin_densities: Array | None = None,
+    ) -> None:
         self.level, self.species, self.max_cycles = level, species, max_cycles
-        self.memory_mb = memory_mb
-        self._occupied: Array | None = None  # in the symmetrically orthogonalised basis
+        self.memory_mb, self._spin_densities = memory_mb, spin_densities
+        self._occupied: list[Array] | None = None  # in the symmetrically orthogonalised basis
         self.density: Array | None = None
         self._refinement: Array | float = 0.0
 
     @staticmethod
     def applies(level: Level, species: Species) -> bool:
-        functional = level.functional
-        if species.multiplicity > 1 or level.solvent or level.has_exact_exchange or dft.libxc.is_nlc(functional):
+        if level.solvent or level.has_exact_exchange or level.method.vv10:
+            return False
+        if not all(map(level.suits_auxiliary_basis, species.numbers)):
             return False
         molecule = level.molecule(species, np.outer(np.arange(len(species.numbers)), [5.0, 0, 0]))
         momentum = molecule._bas[:, gto.ANG_OF].max()
-        return dft.libxc.xc_type(functional) == "GGA" and momentum <= 4 and is_compact(molecule)
+        return dft.libxc.xc_type(level.method.xc) == "GGA" and momentum <= 4 and is_compact(molecule)
 
     def __call__(self, positions: Array) -> tuple[float, Array]:
         molecule = self.level.molecule(self.species, positions)
@@ -51,7 +64,7 @@ class TunedScf:
         arena = emptied_arena(self.memory_mb - OVERHEAD_MB)
         # Integrals cost more to recompute than grid values, so they get the memory first.
         coulomb = Coulomb(molecule, auxiliary, arena)
-        functional = self.level.functional
+        functional = self.level.method.xc
         rough = ExchangeCorrelation(molecule, functional, coarse_grid(molecule), arena)
         exchange = ExchangeCorrelation(molecule, functional, fine_grid(molecule, self.level.grid_level), arena)
         cores = CorePotential(molecule)
@@ -59,28 +72,31 @@ class TunedScf:
         one_electron += cores.matrix()
         eigenvalues, vectors = np.linalg.eigh(molecule.intor_symmetric("int1e_ovlp"))
         basis = vectors / np.sqrt(eigenvalues) @ vectors.T
-        pairs = molecule.nelectron // 2
+        restricted = self._spin_densities is None
+        counts, occupation = (molecule.nelec[:1], 2) if restricted else (molecule.nelec, 1)
 
         occupied, self._occupied = self._occupied, None
         if occupied is None:
-            atomic = scf.hf.init_guess_by_minao(molecule)
-            occupied = _lowest(basis @ (one_electron + coulomb(atomic)[1] + rough(atomic)[1]) @ basis, pairs)
+            guess = scf.hf.init_guess_by_minao(molecule)[None] if self._spin_densities is None else self._spin_densities
+            occupied = _aufbau(basis @ (one_electron + coulomb(guess.sum(0))[1] + rough(guess)[1]) @ basis, counts)
         # Most cycles use the rough grid, plus what the fine one last added to it.
         history: list[tuple[Array, Array]] = []
         errors: list[Array] = []
         goal = FIRST_GOAL
         for cycle in range(1, self.max_cycles + 1):
-            orbitals = basis @ occupied
-            density = 2 * orbitals @ orbitals.T
+            orbitals = [basis @ of_spin for of_spin in occupied]
+            densities = np.array([occupation * of_spin @ of_spin.T for of_spin in orbitals])
+            projectors = np.array([of_spin @ of_spin.T for of_spin in occupied])
+            density = densities.sum(0)
             repulsion, coulomb_matrix, fit = coulomb(density)
-            rough_matrix = rough(density)[1]
+            rough_matrix = rough(densities)[1]
             history = [
                 *history[1 - DIIS_SPACE :],
-                (basis @ (one_electron + coulomb_matrix + rough_matrix) @ basis, occupied),
+                (basis @ (one_electron + coulomb_matrix + rough_matrix) @ basis, projectors),
             ]
-            errors = [*errors[1 - DIIS_SPACE :], _commutator(history[-1][0] + self._refinement, occupied)]
+            errors = [*errors[1 - DIIS_SPACE :], _commutator(history[-1][0] + self._refinement, projectors)]
             if np.linalg.norm(errors[-1]) < goal:
-                exchange_energy, exchange_matrix = exchange(density)
+                exchange_energy, exchange_matrix = exchange(densities)
                 self._refinement = basis @ (exchange_matrix - rough_matrix) @ basis
                 errors = [_commutator(fock + self._refinement, each) for fock, each in history]
                 log.debug("cycle %d: orbital gradient %.1e", cycle, np.linalg.norm(errors[-1]))
@@ -88,20 +104,21 @@ class TunedScf:
                     break
                 goal = TOLERANCE * 0.7
             # Far from convergence, lowering the occupied levels keeps charge from sloshing.
-            shift = min(0.3, 0.5 * float(np.linalg.norm(errors[-1]))) * occupied @ occupied.T
-            occupied = _lowest(_extrapolate([fock for fock, _ in history], errors) + self._refinement - shift, pairs)
+            shift = min(0.3, 0.5 * float(np.linalg.norm(errors[-1]))) * projectors
+            occupied = _aufbau(_extrapolate([fock for fock, _ in history], errors) + self._refinement - shift, counts)
         else:
             raise CalculationError("the SCF did not converge")
         fock = history[-1][0] + self._refinement
-        self._occupied, self.density, self._fock = occupied, density, (basis, fock)
+        self._occupied, self._fock = occupied, (basis, fock[0] if restricted else fock)
+        self.density = density if restricted else densities
 
         energy = np.vdot(one_electron, density) + repulsion + exchange_energy + molecule.energy_nuc()
-        weighted = 2 * orbitals @ (occupied.T @ fock @ occupied) @ orbitals.T
+        weighted = occupation * (basis @ (projectors @ fock @ projectors).sum(0) @ basis)
         on_functions = np.vecdot(molecule.intor("int1e_ipovlp"), weighted)
         on_functions -= np.vecdot(molecule.intor("int1e_ipkin"), density)
         gradient = grad_nuc(molecule) + per_atom(molecule, 2 * on_functions.T)
         gradient += electrostatic_gradient(molecule, auxiliary, density, fit)
-        return float(energy), gradient + cores.gradient(density) + exchange.gradient(density)
+        return float(energy), gradient + cores.gradient(density) + exchange.gradient(densities)
 
     def canonical(self) -> list[Array]:
         """The last orbitals, and their energies."""
@@ -110,13 +127,17 @@ class TunedScf:
         return [basis @ vectors, energies]
 
 
-def _commutator(fock: Array, occupied: Array) -> Array:
-    product = fock @ occupied @ occupied.T
-    return (product - product.T).ravel()
+def _commutator(focks: Array, projectors: Array) -> Array:
+    product = focks @ projectors
+    return (product - product.mT).ravel()
 
 
-def _lowest(fock: Array, count: int) -> Array:
-    return scipy.linalg.eigh(fock, driver="evd", check_finite=False)[1][:, :count]
+def _aufbau(focks: Array, counts: Sequence[int]) -> list[Array]:
+    """The lowest orbitals of each spin."""
+    return [
+        scipy.linalg.eigh(fock, driver="evd", check_finite=False)[1][:, :count]
+        for fock, count in zip(focks, counts, strict=True)
+    ]
 
 
 def _extrapolate(focks: list[Array], errors: list[Array]) -> Array:
