@@ -1,7 +1,11 @@
 """Any complex's properties, as Kneiding et al. get them: optimise, frequencies, a single point."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,28 +14,38 @@ from ase.data import atomic_masses
 
 from oracles.engines import Engine
 from oracles.engines.cheap import SmoothXtb
+from oracles.engines.costs import stock_seconds
 from oracles.engines.level import Level
 from oracles.engines.named import engine_at, is_xtb
 from oracles.engines.wavefunction import Wavefunction
-from oracles.errors import CalculationError, SetupError
+from oracles.engines.xtb import Xtb
+from oracles.errors import CalculationError, DamagedFileError, SetupError
+from oracles.files import written_whole
 from oracles.molecules.building import built
 from oracles.molecules.complex import Complex
-from oracles.molecules.xyz import write_structure
+from oracles.molecules.xyz import read_structure, write_structure
 from oracles.orbitals.atomic import NaturalAtoms, central_atom
 from oracles.quantum import QuantumOracle, check_steps
-from oracles.searches.journal import Journal
+from oracles.searches.internals import Internals
+from oracles.searches.journal import Journal, Point
 from oracles.searches.lessons import correction_for, load_lessons, save_lesson
 from oracles.searches.relaxing import bonds_of, keeps_its_form, relaxed, vibrations
 from oracles.searches.search import Search, check_real
+from oracles.searches.symmetry import straightened
 from oracles.searches.thermochemistry import thermal
+from oracles.searches.walker import Walker
+from oracles.spin import LowerStateError, spin_doubt, xtb_spin_doubt
 from oracles.task import Estimate, Outcome, Task
-from oracles.units import Array
+from oracles.units import ANGSTROM, Array
 
 ELECTRONIC = ("gap", "homo", "lumo", "dipole", "metal_charge", "energy")
 THERMAL = ("zero_point_energy", "enthalpy", "free_energy", "entropy", "heat_capacity", "largest_frequency")
 KNOWN = (*ELECTRONIC, "polarisability", *THERMAL)
 SPELLINGS = {"polarizability": "polarisability", "dipole_moment": "dipole"}
 DEBYE = units.Bohr / units.Debye
+STRUCTURE, KEPT, MINIMUM = "complex.xyz", "properties.json", "minimum"
+# Whose time each part takes.
+STEPS, COLD_SCF_STEPS, POLARISABILITY_STEPS, XTB_STEPS = 7, 1.2, 1.5, 100
 
 
 @dataclass(frozen=True)
@@ -50,8 +64,8 @@ class Properties(QuantumOracle):
 
     def __post_init__(self) -> None:
         check_steps(self.max_steps)
-        for name in (each for each in self._asked if each not in KNOWN):
-            raise SetupError(f"the properties oracle has no {name!r}; it gives {', '.join(KNOWN)}")
+        if unknown := [name for name in self._asked if name not in KNOWN]:
+            raise SetupError(f"the properties oracle has no {unknown[0]!r}; it gives {', '.join(KNOWN)}")
         for key in ("level", "single_point"):
             if text := getattr(self, key):
                 object.__setattr__(self, key, "xtb" if is_xtb(text) else str(Level.parse(text)))
@@ -61,42 +75,70 @@ class Properties(QuantumOracle):
     @property
     def properties(self) -> list[str]:  # type: ignore[override]
         """With all that comes free."""
-        free = [each for each in (*ELECTRONIC, *THERMAL * self._vibrates) if each not in self._asked]
+        computed = ELECTRONIC + THERMAL if self._vibrates else ELECTRONIC
+        free = [name for name in computed if name not in self._asked]
         return list(dict.fromkeys([*self.wanted, *self.also, *free]))
 
     def identity(self) -> dict[str, Any]:
         level = "//".join(filter(None, [self.single_point, self.level]))
-        return {"kind": "properties", "level": level, "optimised": self.optimise}
+        return {"kind": "properties", "level": level, "optimised": self.optimise, "symmetry_numbers": True}
 
     def levels(self) -> list[str]:
         return [each for each in (self.level, self.single_point) if each and each != "xtb"]
 
     def estimate(self, complex_: Complex) -> Estimate:
-        atoms = len(complex_.species.numbers)
-        steps = 1 + 10 * self.optimise + 6 * atoms * self._vibrates + 20 * bool(self.single_point)
-        dft = self.cost(complex_.species.numbers, steps * (1 if complex_.species.multiplicity == 1 else 6))
-        return Estimate(1 + (atoms / 30) ** 3 + dft.core_seconds, dft.memory_mb)
+        numbers, multiplicity = complex_.species.numbers, complex_.species.multiplicity
+        atoms, hessian = len(numbers), 6 * max(len(numbers) - 2, 1) if self._vibrates else 0
+        xtb_steps = XTB_STEPS + hessian if self.level == "xtb" else XTB_STEPS
+        parts = [Estimate(1 + xtb_steps / XTB_STEPS * (atoms / 30) ** 3, 500)]
+        if self.level != "xtb":
+            steps = (STEPS if self.optimise else 0) + hessian
+            if "polarisability" in self._asked:  # its SCFs are always stock PySCF's
+                seconds = stock_seconds(Level.parse(self.level), numbers, multiplicity)
+                parts.append(Estimate(POLARISABILITY_STEPS * seconds, 0))
+            parts.append(self.cost(numbers, steps, multiplicity, self.level))
+        if self._last_level != "xtb":
+            parts.append(self.cost(numbers, COLD_SCF_STEPS, multiplicity, self._last_level))
+        return Estimate(sum(part.core_seconds for part in parts), max(part.memory_mb for part in parts))
 
     def evaluate(self, complex_: Complex, task: Task, journal: Journal) -> Outcome:
-        species, last = complex_.species, self.single_point or self.level
-        engines = {each: engine_at(each, species, task.memory_mb, self.device) for each in {self.level, last}}
+        """Called again in the same folder, it computes only what is not there yet."""
+        species, folder = complex_.species, task.folder
+        engine = cache(lambda level: engine_at(level, species, task.memory_mb, self.device))
+        stored = self._stored_structure(complex_, folder)
         if not self.optimise:
-            positions, wavenumbers = built(complex_), None
+            positions = built(complex_) if stored is None else stored
         elif self.level == "xtb":
-            positions, wavenumbers = self._on_xtb(complex_)
+            positions, wavenumbers = self._on_xtb(complex_, stored)
         else:
-            positions, wavenumbers = self._on_dft(complex_, engines[self.level], task, journal)
-        values = _electronic(engines[last].wavefunction(positions))
-        write_structure(task.folder / "complex.xyz", complex_, species, positions)
+            search = self._search(complex_, engine(self.level), task, journal)
+            minimum = _minimum(search, complex_, folder, is_converged=stored is not None)
+            positions = minimum.positions
+        write_structure(folder / STRUCTURE, complex_, species, positions, level=self._geometry_level)
+
+        kept = _Kept(folder / KEPT, self.identity()["level"], positions)
+        values = kept.get("electronic", lambda: _electronic(engine(self._last_level).wavefunction(positions)))
+        doubt = kept.get("doubt", lambda: self._doubt(complex_, positions, values, engine, journal))
         if "polarisability" in self._asked:
-            values["polarisability"] = engines[self.level].polarisability(positions)
-        if wavenumbers is not None:
-            np.savetxt(task.folder / "wavenumbers.txt", wavenumbers, "%.1f")
+            polarisability = kept.get("polarisability", lambda: engine(self.level).polarisability(positions))
+            values = values | {"polarisability": polarisability}
+        if self._vibrates:
+            if self.level != "xtb":
+                wavenumbers = _dft_wavenumbers(search, minimum)
+            np.savetxt(folder / "wavenumbers.txt", wavenumbers, "%.1f")
             check_real(wavenumbers[0], "the structure has an imaginary mode")
-            values |= thermal(species, positions, wavenumbers) | {"largest_frequency": wavenumbers[-1]}
+            values = values | thermal(species, positions, wavenumbers) | {"largest_frequency": wavenumbers[-1]}
             values |= {name: values[name] + values["energy"] for name in ("enthalpy", "free_energy")}
         named = {name: float(values[SPELLINGS.get(name, name)]) for name in self.properties}
-        return Outcome("ok", named, gradient_calls=len(journal))
+        return Outcome("ok", named, doubt, gradient_calls=len(journal))
+
+    @property
+    def _last_level(self) -> str:
+        return self.single_point or self.level
+
+    @property
+    def _geometry_level(self) -> str:
+        return self.level if self.optimise else "none"
 
     @property
     def _asked(self) -> list[str]:
@@ -106,28 +148,98 @@ class Properties(QuantumOracle):
     def _vibrates(self) -> bool:
         return any(each in THERMAL for each in self._asked)
 
-    def _on_xtb(self, complex_: Complex) -> tuple[Array, Array | None]:
-        walker = relaxed(complex_)
-        wavenumbers = vibrations(walker) if self._vibrates else None
-        keeps_its_form(complex_)(walker.positions)
-        return walker.positions, wavenumbers
+    def _stored_structure(self, complex_: Complex, folder: Path) -> Array | None:
+        """What an earlier call converged on."""
+        try:
+            atoms = read_structure(folder / STRUCTURE)
+        except DamagedFileError:
+            return None
+        is_same = atoms.numbers.tolist() == list(complex_.species.numbers)
+        is_same &= atoms.info.get("level", self._geometry_level) == self._geometry_level
+        return atoms.positions * ANGSTROM if is_same else None
 
-    def _on_dft(self, complex_: Complex, engine: Engine, task: Task, journal: Journal) -> tuple[Array, Array | None]:
-        check, species = keeps_its_form(complex_), complex_.species
+    def _on_xtb(self, complex_: Complex, stored: Array | None) -> tuple[Array, Array]:
+        """The minimum, and its wavenumbers if they are wanted."""
+        positions, wavenumbers = relaxed(complex_).positions if stored is None else stored, np.empty(0)
+        if self._vibrates:
+            linear, internals = straightened(positions), Internals(complex_.species.numbers, bonds_of(complex_))
+            walker = Walker(Xtb(complex_.species), internals, positions if linear is None else linear)
+            wavenumbers = vibrations(walker)
+            positions = walker.positions
+        keeps_its_form(complex_)(positions)
+        return positions, wavenumbers
 
-        def start() -> Array:
-            """xTB's minimum, unless xTB, which knows no spin states, loses the isomer."""
-            try:
-                check(positions := relaxed(complex_, 1e-5).positions)
-                return positions
-            except CalculationError:
-                return built(complex_)
-
+    def _search(self, complex_: Complex, engine: Engine, task: Task, journal: Journal) -> Search:
+        species = complex_.species
         correction = correction_for(complex_, species.numbers, bonds_of(complex_), load_lessons(task.relatives))
-        search = Search(engine, SmoothXtb(species, Level.parse(self.level)), correction, journal, check, self.max_steps)
-        point = search.minimum("minimum", start).point
-        save_lesson(correction.lesson(), task.folder, "minimum")
-        return point.positions, search.full_hessian("hessian", point).modes()[0] if self._vibrates else None
+        cheap = SmoothXtb(species, Level.parse(self.level))
+        return Search(engine, cheap, correction, journal, keeps_its_form(complex_), self.max_steps)
+
+    def _doubt(
+        self,
+        complex_: Complex,
+        positions: Array,
+        values: dict[str, float],
+        engine: Callable[[str], Any],
+        journal: Journal,
+    ) -> str:
+        """About the spin state. The triplet may relax only at the level at which the singlet has."""
+        try:
+            if self.optimise and self.level != "xtb":
+                energy = journal.points(MINIMUM)[-1].energy
+                return spin_doubt(engine(self.level), complex_, positions, energy, journal)
+            if self._last_level == "xtb":
+                return xtb_spin_doubt(complex_.species, values["gap"])
+            doubt = spin_doubt(engine(self._last_level), complex_, positions, values["energy"], journal, relax=False)
+        except LowerStateError as error:
+            return str(error)
+        if doubt or not self.optimise:
+            return doubt
+        return xtb_spin_doubt(complex_.species, _electronic(engine("xtb").wavefunction(positions))["gap"])
+
+
+class _Kept:
+    """Results at one level and geometry, on disk as soon as they are known. The journal holds only gradients."""
+
+    def __init__(self, path: Path, level: str, positions: Array) -> None:
+        self._path = path
+        self._entries: dict[str, Any] = {"level": level, "positions": positions.tolist()}
+        with suppress(OSError, ValueError, KeyError):  # what is missing or damaged is computed again
+            earlier = json.loads(path.read_text())
+            if earlier["level"] == level and np.allclose(earlier["positions"], positions, atol=1e-5):
+                self._entries = earlier
+
+    def get[T](self, name: str, compute: Callable[[], T]) -> T:
+        if name not in self._entries:
+            self._entries[name] = compute()
+            with written_whole(self._path) as draft:
+                draft.write_text(json.dumps(self._entries))
+        return self._entries[name]
+
+
+def _minimum(search: Search, complex_: Complex, folder: Path, is_converged: bool) -> Point:
+    if is_converged and (points := search.journal.points(MINIMUM)):
+        return points[-1]
+
+    def start() -> Array:
+        """xTB's minimum, unless xTB, which knows no spin states, loses the isomer."""
+        try:
+            search.check(positions := relaxed(complex_, 1e-5).positions)
+            return positions
+        except CalculationError:
+            return built(complex_)
+
+    point = search.minimum(MINIMUM, start).point
+    save_lesson(search.correction.lesson(), folder, MINIMUM)
+    return point
+
+
+def _dft_wavenumbers(search: Search, minimum: Point) -> Array:
+    """A molecule that is all but linear is made exactly so, or one of its bends would count as a rotation."""
+    linear = straightened(minimum.positions)
+    if linear is not None and len(linear) > 2:
+        minimum = (search.journal.points("linear") or [search.journal.compute("linear", search.expensive, linear)])[0]
+    return search.full_hessian("hessian", minimum).modes()[0]
 
 
 def _electronic(own: Wavefunction) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """The properties oracle, in every geometry."""
 
 import shutil
+import sys
 
 import ase.io
 import numpy as np
@@ -9,6 +10,8 @@ from helpers import ROOT, campaign
 
 from campaign import Campaign, Library, Space
 from oracles import Properties, SetupError, Task
+from oracles.engines.stock import StockScf
+from oracles.engines.tuned.scf import TunedScf
 from oracles.molecules.building import built
 from oracles.molecules.integrity import check_bonds, check_isomer
 from oracles.molecules.species import Species
@@ -84,13 +87,13 @@ def test_water_has_its_known_properties(tmp_path):
     oracle = Properties(["polarizability", "entropy"], single_point="pbe0-d3bj/def2-tzvp")
     found = oracle(Task(WATER, tmp_path)).properties
     expected = {
-        "entropy": 45.1 + 1.38,
+        "entropy": 45.1,
         "heat_capacity": 6.0,
         "largest_frequency": 3790,
         "dipole": 2.1,
         "zero_point_energy": 0.0206,
     }
-    assert {name: found[name] for name in expected} == pytest.approx(expected, rel=0.03)  # with no symmetry number
+    assert {name: found[name] for name in expected} == pytest.approx(expected, rel=0.03)
     assert 4.5 < found["polarizability"] < 6 and 8 < found["gap"] < 11
 
 
@@ -103,6 +106,38 @@ def test_only_what_is_wanted_is_computed(tmp_path):
     )
     with pytest.raises(SetupError, match="has no 'colour'"):
         Properties(["colour"])
+
+
+def test_a_property_that_is_added_later_repeats_no_dft(tmp_path, monkeypatch):
+    settings = {"wanted": ["gap", "polarisability"], "level": "pbe/6-31g", "single_point": "pbe0/6-31g"}
+    first = Properties(**settings)(Task(WATER, tmp_path))
+    monkeypatch.delattr(StockScf, "solve")  # the single point's and the polarisability's
+    second = Properties(**settings, also=["entropy"])(Task(WATER, tmp_path))
+    assert second.gradient_calls == first.gradient_calls + 6
+    assert second.properties.items() > first.properties.items()
+    monkeypatch.delattr(TunedScf, "__call__")
+    assert Properties(**settings, also=["entropy"])(Task(WATER, tmp_path)) == second
+
+
+def test_a_gpu_without_a_card_is_no_fault_of_the_complex(tmp_path, monkeypatch):
+    with pytest.raises(SetupError, match=r'pip install "\.\[gpu\]"'):
+        Properties(["gap"], device="gpu")(Task(WATER, tmp_path))
+    (tmp_path / "gpu4pyscf.py").touch()
+    (tmp_path / "cupy.py").write_text("def ones(size):\n    raise RuntimeError('cudaErrorNoDevice')")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(SetupError, match=r"no usable card \(cudaErrorNoDevice"):
+        Properties(["gap"], device="gpu")(Task(WATER, tmp_path))
+    del sys.modules["cupy"]
+
+
+@pytest.mark.parametrize(
+    ("level", "multiplicity", "measured"),
+    [("pbe", 1, 3.4), ("pbe", 3, 101), ("r2scan", 1, 243), ("pbe0", 1, 94), ("pbe/def2-svp/toluene", 1, 353)],
+)
+def test_a_step_s_estimate_is_within_a_factor_of_two(level, multiplicity, measured):
+    numbers = [77, *[6] * 7, *[7] * 4, 8, 9, *[1] * 10]  # Ir(imidazole)2(CO)F + H2
+    oracle = Properties(["gap"], level if "/" in level else f"{level}/def2-svp")
+    assert 0.5 < oracle.cost(numbers, 1, multiplicity).core_seconds / measured < 2
 
 
 def test_an_open_shell_complex_runs_through_dft(tmp_path):

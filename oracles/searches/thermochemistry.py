@@ -6,6 +6,7 @@ from ase import units
 from ase.thermochemistry import IdealGasThermo
 
 from oracles.molecules.species import Species
+from oracles.searches.symmetry import straightened, symmetry_number
 from oracles.units import KCAL, Array
 
 TEMPERATURE, PRESSURE = 298.15, 101325.0
@@ -13,16 +14,13 @@ SOFTEST = 100.0  # cm^-1; softer modes are raised to this, since they are no har
 
 
 def thermal(species: Species, positions: Array, wavenumbers: Array) -> dict[str, float]:
-    """What is added to E, in Hartree, and entropy and Cv in cal/(mol K), from the real modes.
-
-    Only a homonuclear diatomic gets a symmetry number.
-    """
+    """What is added to E, in Hartree, and entropy and Cv in cal/(mol K), from the real modes."""
     atoms = ase.Atoms(numbers=species.numbers, positions=positions * units.Bohr)
     gas = IdealGasThermo(
         list(np.maximum(wavenumbers, SOFTEST) * units.invcm),
-        "linear" if atoms.get_moments_of_inertia().min() < 0.01 else "nonlinear",
+        "nonlinear" if straightened(positions) is None else "linear",
         atoms=atoms,
-        symmetrynumber=2 if len(atoms) == 2 and len(set(species.numbers)) == 1 else 1,
+        symmetrynumber=symmetry_number(species.numbers, positions),
         spin=(species.multiplicity - 1) / 2,
         vib_selection="all",
     )
