@@ -2,50 +2,82 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from ase.data import covalent_radii
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdDistGeom, rdForceFieldHelpers, rdMolDescriptors
+from rdkit.DistanceGeometry import DoTriangleSmoothing
 from scipy.spatial.distance import cdist, pdist, squareform
 from scipy.spatial.transform import Rotation
 
 from oracles.errors import CalculationError
 from oracles.molecules.complex import Complex
 from oracles.molecules.ligand import Ligand
+from oracles.molecules.puckers import bend_rings, best_puckered, low_puckers, minimise
 from oracles.units import ANGSTROM, Array
 
 MAX_CONFORMERS = 12
 ALIKE = 0.004  # per bohr, in the sorted inverse distances
 TURNS = 24
 CONTACT = 1.5 * ANGSTROM  # added to two covalent radii: about where atoms begin to press on each other
+STRAIN_WEIGHT = 0.02  # the crowding that is as bad as 1 kcal/mol of strain
+
+
+class Conformers(NamedTuple):
+    positions: Array  # (conformers, atoms, 3) in bohr
+    strains: Array  # in kcal/mol above the lowest
+
+
+def conformers(ligand: Ligand) -> Array:
+    """(conformers, atoms, 3) in bohr, distinct, lowest first, with the donor at zero and the metal towards -z."""
+    return _ranked_conformers(ligand).positions
 
 
 @lru_cache(maxsize=256)
-def conformers(ligand: Ligand) -> Array:
-    """(conformers, atoms, 3) in bohr, distinct, lowest first, with the donor at zero and the metal towards -z."""
-    molecule = Chem.Mol(ligand.molecule)
-    wanted = min(1 + 4 * rdMolDescriptors.CalcNumRotatableBonds(Chem.RemoveAllHs(molecule)), MAX_CONFORMERS)
-    options = rdDistGeom.ETKDGv3()
-    options.randomSeed, options.maxIterations = 1, 50
+def _ranked_conformers(ligand: Ligand) -> Conformers:
     with rdBase.BlockLogs():
+        molecule, puckers = _embedded(ligand), low_puckers(ligand)
+        if puckers:
+            bend_rings(molecule, puckers)
+            energies = minimise(molecule)
+        elif molecule.GetNumAtoms() > 3 and rdForceFieldHelpers.MMFFHasAllMoleculeParams(molecule):
+            energies = np.array(rdForceFieldHelpers.MMFFOptimizeMoleculeConfs(molecule, maxIters=500))[:, 1]
+        else:
+            energies = np.zeros(molecule.GetNumConformers())
+    shapes = [conformer.GetPositions() for conformer in molecule.GetConformers()]
+    distinct: dict[int, Array] = {}
+    for index in sorted(best_puckered(molecule, puckers), key=lambda index: energies[index]):
+        shape = _aimed(ligand, shapes[index] * ANGSTROM)
+        if not any(alike(shape, other) and abs(_hand(shape) - _hand(other)) < 0.05 for other in distinct.values()):
+            distinct[index] = shape
+    energies = energies[list(distinct)]
+    return Conformers(np.array(list(distinct.values())), energies - energies.min())
+
+
+def _embedded(ligand: Ligand) -> Chem.Mol:
+    """With conformers, whose rings are near their low puckers unless the rest of the ligand forbids that."""
+    molecule, puckers = Chem.Mol(ligand.molecule), low_puckers(ligand)
+    rotors = rdMolDescriptors.CalcNumRotatableBonds(Chem.RemoveAllHs(molecule))
+    wanted = min(1 + 4 * (rotors + len(puckers)), MAX_CONFORMERS)
+    for imposed in [puckers, ()] if puckers else [()]:
+        options = rdDistGeom.ETKDGv3()
+        options.randomSeed, options.maxIterations = 1, 50
+        if imposed:
+            bounds = rdDistGeom.GetMoleculeBoundsMatrix(molecule, doTriangleSmoothing=False)
+            for pucker in imposed:
+                pucker.impose(bounds)
+            if not DoTriangleSmoothing(bounds):
+                continue
+            options.SetBoundsMat(bounds)
         for options.useRandomCoords in (False, True):
             if len(rdDistGeom.EmbedMultipleConfs(molecule, wanted, options)):
-                break
-        else:
-            raise CalculationError(
-                f"ligand {ligand.name!r} cannot be built: no 3D structure fits {ligand.smiles}; "
-                "check its rings and stereochemistry"
-            )
-        energies = np.zeros(molecule.GetNumConformers())
-        if molecule.GetNumAtoms() > 3 and rdForceFieldHelpers.MMFFHasAllMoleculeParams(molecule):
-            energies = np.array(rdForceFieldHelpers.MMFFOptimizeMoleculeConfs(molecule, maxIters=500))[:, 1]
-    shapes = [conformer.GetPositions() * ANGSTROM for conformer in molecule.GetConformers()]
-    distinct: list[Array] = []
-    for shape in (_aimed(ligand, shapes[index]) for index in np.argsort(energies, kind="stable")):
-        if not any(alike(shape, each) and abs(_hand(shape) - _hand(each)) < 0.05 for each in distinct):
-            distinct.append(shape)
-    return np.array(distinct)
+                return molecule
+    raise CalculationError(
+        f"ligand {ligand.name!r} cannot be built: no 3D structure fits {ligand.smiles}; "
+        "check its rings and stereochemistry"
+    )
 
 
 def alike(one: Array, other: Array) -> bool:
@@ -64,7 +96,7 @@ def assemble(
     complex_: Complex,
     directions: Array | None = None,
     guests: Sequence[tuple[int, Array]] = (),
-    poses: Mapping[int, Array] | None = None,
+    poses: Mapping[int, Conformers] | None = None,
 ) -> Array:
     """Positions in bohr of the complex, metal at the origin, and then of its `guests` (element, position).
 
@@ -82,29 +114,33 @@ def assemble(
     for _ in range(3):
         for ligand, (site, *others) in complex_.parts:
             if others and poses:
-                positions = _least_crowded(numbers, positions, complex_.atoms_of[site], poses[site])
+                positions = _best_posed(numbers, positions, complex_.atoms_of[site], *poses[site])
             else:
-                positions = fitted(complex_, numbers, positions, site, conformers(ligand))
+                positions = fitted(complex_, numbers, positions, site, *_ranked_conformers(ligand))
     return positions
 
 
-def fitted(complex_: Complex, numbers: Sequence[int], positions: Array, site: int, shapes: Array) -> Array:
-    """With one ligand replaced by whichever of `shapes`, at whichever turn about its bond, is least crowded."""
+def fitted(
+    complex_: Complex, numbers: Sequence[int], positions: Array, site: int, shapes: Array, strains: Array | None = None
+) -> Array:
+    """With one ligand replaced by the least crowded and strained of `shapes`, at the best turn about its bond."""
     atoms, donor = complex_.atoms_of[site], positions[complex_.donors[site]]
     turns = Rotation.from_rotvec(np.outer(np.arange(TURNS) + 0.25, [0, 0, 2 * np.pi / TURNS]))
     frames = (Rotation.align_vectors(donor - positions[0], [0, 0, 1])[0] * turns).as_matrix()
     poses = np.einsum("txy,cay->ctax", frames, shapes).reshape(-1, len(atoms), 3) + donor
-    return _least_crowded(numbers, positions, atoms, poses)
+    strains = np.zeros(len(shapes)) if strains is None else strains
+    return _best_posed(numbers, positions, atoms, poses, np.repeat(strains, TURNS))
 
 
-def _least_crowded(numbers: Sequence[int], positions: Array, atoms: range, poses: Array) -> Array:
+def _best_posed(numbers: Sequence[int], positions: Array, atoms: range, poses: Array, strains: Array) -> Array:
     radii = covalent_radii[list(numbers)] * ANGSTROM
     others = np.delete(np.arange(len(numbers)), atoms)
     gaps = cdist(poses.reshape(-1, 3), positions[others]).reshape(len(poses), len(atoms), -1)
     gaps -= radii[atoms][:, None] + radii[others]
     crowding = (np.maximum(1 - gaps / CONTACT, 0) ** 4).sum((1, 2))
     positions = positions.copy()
-    positions[atoms] = poses[(crowding + np.linspace(0, 0.01, len(poses))).argmin()]  # ties go to low conformers
+    tie_break = np.linspace(0, 0.01, len(poses))
+    positions[atoms] = poses[(crowding + STRAIN_WEIGHT * strains + tie_break).argmin()]
     return positions
 
 
@@ -133,6 +169,8 @@ def _aimed(ligand: Ligand, positions: Array) -> Array:
         side = side / np.linalg.norm(side) if np.linalg.norm(side) > 0.1 else normal
         away = 0.37 * away + 0.93 * side
     elif len(bonds) == 2 and ligand.numbers[ligand.donor] in (16, 34, 52):
+        if low_puckers(ligand) and normal @ positions.sum(0) < 0:
+            normal = -normal  # the metal takes the open face, which on a ring is the equatorial one
         away = away / np.linalg.norm(away) + 1.4 * normal  # thioethers bind pyramidally
     elif len(bonds) == 3 or np.linalg.norm(away) < 0.2:
         if len(bonds) == 3:

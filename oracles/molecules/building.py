@@ -1,22 +1,25 @@
 """A start geometry for anything that an oracle may be given."""
 
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 from ase.data import covalent_radii
 from rdkit import Chem, rdBase
-from rdkit.Chem import rdDistGeom
+from rdkit.Chem import rdDistGeom, rdMolDescriptors, rdMolTransforms
 from rdkit.DistanceGeometry import DoTriangleSmoothing
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from oracles.errors import CalculationError
-from oracles.molecules.assembly import assemble
+from oracles.molecules.assembly import Conformers, assemble
 from oracles.molecules.complex import Complex
 from oracles.molecules.ligand import Ligand
+from oracles.molecules.puckers import bend_rings, best_puckered, low_puckers, minimise
 from oracles.units import ANGSTROM, Array
 
 CONFORMERS = 10
+TWIST_COST = 2.0  # kcal/mol, roughly, by which a chelate ring's skew-boat lies above its chair
 
 
 def built(complex_: Any) -> Array:
@@ -27,8 +30,8 @@ def built(complex_: Any) -> Array:
     return assemble(complex_, poses=chelates)
 
 
-def _chelate(complex_: Complex, ligand: Ligand, sites: tuple[int, ...]) -> Array:
-    """(poses, atoms, 3) by distance geometry, with the metal and the donors held near their ideal places."""
+def _chelate(complex_: Complex, ligand: Ligand, sites: tuple[int, ...]) -> Conformers:
+    """Poses by distance geometry, with the metal and the donors held near their ideal places."""
     donors, metal = [complex_.donors[at] - complex_.atoms_of[at].start for at in sites], len(ligand.numbers)
     reach = covalent_radii[list(ligand.numbers)] + covalent_radii[complex_.species.numbers[0]]
     ideal, held = complex_.geometry.directions[list(sites)] * reach[donors, None], Chem.RWMol(ligand.molecule)
@@ -39,8 +42,12 @@ def _chelate(complex_: Complex, ligand: Ligand, sites: tuple[int, ...]) -> Array
     with rdBase.BlockLogs():
         held.UpdatePropertyCache(strict=False)
         Chem.GetSymmSSSR(held)
-        for slack in (0.05, 0.15, 0.3):
-            bounds = rdDistGeom.GetMoleculeBoundsMatrix(held)  # upper bounds above the diagonal, lower below
+        puckers = low_puckers(ligand)
+        for imposed, slack in product([puckers, ()] if puckers else [()], (0.05, 0.15, 0.3)):
+            # Upper bounds are above the diagonal, lower ones below.
+            bounds = rdDistGeom.GetMoleculeBoundsMatrix(held, doTriangleSmoothing=not imposed)
+            for pucker in imposed:
+                pucker.impose(bounds)
             steps = Chem.GetDistanceMatrix(ligand.molecule)[donors].min(0)
             bounds[metal, :metal] = reach + (0.75 - slack) * (steps > 0) * np.where(np.equal(ligand.numbers, 1), 0.9, 1)
             bounds[metal, donors], bounds[donors, metal] = reach[donors] - slack, reach[donors] + slack
@@ -58,4 +65,42 @@ def _chelate(complex_: Complex, ligand: Ligand, sites: tuple[int, ...]) -> Array
     fits = [Rotation.align_vectors(ideal, each[donors]) for each in shapes]
     closest = min(misfit for _, misfit in fits)  # a mirror image may not fit three or more sites
     poses = [turn.apply(it) for it, (turn, misfit) in zip(shapes, fits, strict=True) if misfit < closest + 0.3]
-    return np.array(poses) * ANGSTROM
+    if not puckers and rdMolDescriptors.CalcNumRotatableBonds(ligand.skeleton) < 2:
+        return Conformers(np.array(poses) * ANGSTROM, np.zeros(len(poses)))
+    return _with_strains(ligand, poses)
+
+
+def _with_strains(ligand: Ligand, poses: list[Array]) -> Conformers:
+    """A flexible chelate's poses, given in Å about the metal, with their rings bent into their low puckers."""
+    molecule, puckers = Chem.Mol(ligand.molecule), low_puckers(ligand)
+    for pose in poses:
+        molecule.AddConformer(_conformer(pose), assignId=True)
+    # The force field knows no metal, so the donors' neighbours keep them aimed at it.
+    held = np.flatnonzero(Chem.GetDistanceMatrix(molecule)[ligand.donors].min(0) <= 1).tolist()
+    with rdBase.BlockLogs():
+        bend_rings(molecule, puckers, held)
+        strains = minimise(Chem.Mol(molecule), held, steps=100)
+    positions = np.array([conformer.GetPositions() for conformer in molecule.GetConformers()])
+    strains += TWIST_COST * np.array([_twisted_chelate_rings(ligand, pose) for pose in positions])
+    best = best_puckered(molecule, puckers)
+    return Conformers(positions[best] * ANGSTROM, strains[best] - strains[best].min())
+
+
+def _twisted_chelate_rings(ligand: Ligand, pose: Array) -> int:
+    """How many saturated six-membered rings through the metal, at the origin, are not chairs."""
+    twisted = 0
+    for first, second in pairwise(ligand.donors):
+        path = list(Chem.GetShortestPath(ligand.molecule, first, second))
+        if len(path) == 5 and all(ligand.molecule.GetAtomWithIdx(at).GetDegree() == 4 for at in path[1:-1]):
+            ring = _conformer(np.vstack([pose[path], np.zeros(3)]))
+            torsions = np.array(
+                [rdMolTransforms.GetDihedralDeg(ring, *((at + np.arange(4)) % 6).tolist()) for at in range(6)]
+            )
+            twisted += bool((torsions * np.roll(torsions, 1) > 0).any())  # a chair's alternate in sign
+    return twisted
+
+
+def _conformer(positions: Array) -> Chem.Conformer:
+    conformer = Chem.Conformer(len(positions))
+    conformer.SetPositions(positions)
+    return conformer

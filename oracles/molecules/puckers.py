@@ -1,0 +1,174 @@
+"""The low puckers of a ligand's saturated rings.
+
+Distance geometry gives a chair no preference over a twist-boat, and no force field's minimiser turns one into the
+other. Sampling a whole ligand seldom gets all its rings right at once, so each ring system is sampled alone, and its
+best shape is then imposed on the ligand: as distances, which put the substituents in place but hardly tell puckers
+apart, and then as torsions. Units here are RDKit's: Å, degrees and kcal/mol.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import networkx as nx
+import numpy as np
+from rdkit import Chem, rdBase
+from rdkit.Chem import rdDistGeom, rdForceFieldHelpers, rdMolTransforms
+from rdkit.ForceField.rdForceField import ForceField
+from scipy.spatial.distance import pdist, squareform
+
+from oracles.molecules.ligand import Ligand
+from oracles.units import Array
+
+LARGEST_RING = 8
+SAMPLES = 20
+SLACK = 0.03  # on each imposed distance
+DRIFT = 30  # of any torsion, past which a ring has another pucker
+AXIAL_COST = 1.0  # added for each axial substituent, so that a near tie goes to the equatorial one
+WIDEST_BITE = 3.6  # between donors of one ring that bind one metal
+LONE_PAIR_ON_CARBON = Chem.MolFromSmarts("[#6X3-,#6X2v2]")  # MMFF94 makes carbanions flat and carbenes linear
+
+type Torsion = tuple[int, int, int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Pucker:
+    atoms: list[int]  # of a ring system, and those that it carries
+    distances: Array  # (atoms, atoms)
+    torsions: list[Torsion]  # about the ring bonds
+    angles: Array
+
+    def impose(self, bounds: Array) -> None:
+        """Narrows RDKit's bounds matrix in place: upper bounds are above the diagonal, and lower ones below."""
+        block = np.ix_(self.atoms, self.atoms)
+        bounds[block] = np.triu(self.distances + SLACK, 1) + np.tril(self.distances - SLACK, -1)
+
+    def nearest_angles(self, conformer: Chem.Conformer) -> Array:
+        """Of this pucker or of its mirror image."""
+        found = _angles(conformer, self.torsions)
+        return min(self.angles, -self.angles, key=lambda angles: np.linalg.norm(_apart(angles, found)))
+
+    def is_in(self, conformer: Chem.Conformer) -> bool:
+        return bool(_apart(self.nearest_angles(conformer), _angles(conformer, self.torsions)).max() < DRIFT)
+
+
+@lru_cache(maxsize=256)
+def low_puckers(ligand: Ligand) -> tuple[Pucker, ...]:
+    """One for each ring system that has a choice. The metal decides the shape of one that holds several donors."""
+    systems = [rings for rings in _flexible_ring_systems(ligand.molecule) if len(rings & set(ligand.donors)) < 2]
+    with rdBase.BlockLogs():
+        return tuple(pucker for rings in systems if (pucker := _lowest_pucker(ligand, rings)))
+
+
+def bend_rings(molecule: Chem.Mol, puckers: Sequence[Pucker], held: Sequence[int] = ()) -> None:
+    """Pulls the rings of every conformer into these puckers, in place. The `held` atoms stay near where they are."""
+    if not puckers or not rdForceFieldHelpers.UFFHasAllMoleculeParams(molecule):
+        return
+    for conformer in molecule.GetConformers():
+        field = _force_field(molecule, conformer, held)
+        for pucker in puckers:
+            for torsion, angle in zip(pucker.torsions, pucker.nearest_angles(conformer), strict=True):
+                field.UFFAddTorsionConstraint(*torsion, False, angle - 5, angle + 5, 0.1)
+        field.Minimize(maxIts=200)
+
+
+def best_puckered(molecule: Chem.Mol, puckers: Sequence[Pucker]) -> list[int]:
+    """The indices of the conformers that have the most of these puckers."""
+    counts = [sum(pucker.is_in(conformer) for pucker in puckers) for conformer in molecule.GetConformers()]
+    return [index for index, count in enumerate(counts) if count == max(counts)]
+
+
+def minimise(molecule: Chem.Mol, held: Sequence[int] = (), steps: int = 500) -> Array:
+    """Relaxes every conformer in place, and gives their energies: zeros if no force field knows its atoms."""
+    energies = np.zeros(molecule.GetNumConformers())
+    if rdForceFieldHelpers.UFFHasAllMoleculeParams(molecule):
+        for index, conformer in enumerate(molecule.GetConformers()):
+            field = _force_field(molecule, conformer, held)
+            field.Minimize(maxIts=steps)
+            energies[index] = field.CalcEnergy()
+    return energies
+
+
+def _force_field(molecule: Chem.Mol, conformer: Chem.Conformer, held: Sequence[int]) -> ForceField:
+    """MMFF94, or UFF where that has no fit parameters. UFF's restraints work on either."""
+    parameters = rdForceFieldHelpers.MMFFGetMoleculeProperties(molecule)
+    if parameters and not molecule.HasSubstructMatch(LONE_PAIR_ON_CARBON):
+        parameters.SetMMFFEleTerm(False)  # bare charges, with no metal to meet them, would curl the ligand up
+        field = rdForceFieldHelpers.MMFFGetMoleculeForceField(molecule, parameters, confId=conformer.GetId())
+    else:
+        field = rdForceFieldHelpers.UFFGetMoleculeForceField(molecule, confId=conformer.GetId())
+    for atom in held:
+        field.UFFAddPositionConstraint(atom, 0.1, 100)
+    return field
+
+
+def _angles(conformer: Chem.Conformer, torsions: Sequence[Sequence[int]]) -> Array:
+    return np.array([rdMolTransforms.GetDihedralDeg(conformer, *torsion) for torsion in torsions])
+
+
+def _apart(angles: Array, others: Array) -> Array:
+    return abs((angles - others + 180) % 360 - 180)
+
+
+def _flexible_ring_systems(molecule: Chem.Mol) -> list[set[int]]:
+    """Fused rings are one system, and spiro ones two. Flat rings and rigid cages have no choice."""
+    rings = [ring for ring in molecule.GetRingInfo().AtomRings() if len(ring) <= LARGEST_RING]
+    graph, flexible = nx.Graph(), set()
+    for ring in rings:
+        nx.add_cycle(graph, ring)
+        saturated = sum(molecule.GetAtomWithIdx(at).GetDegree() == 4 for at in ring)
+        unshared = set(ring).difference(*(other for other in rings if other != ring))
+        if len(ring) > 3 and saturated >= 3 and len(unshared) >= 3:
+            flexible |= unshared
+    return [system for system in nx.biconnected_components(graph) if system & flexible]
+
+
+def _lowest_pucker(ligand: Ligand, rings: set[int]) -> Pucker | None:
+    steps = Chem.GetDistanceMatrix(ligand.molecule)[sorted(rings)].min(0)
+    ring_donors = rings & set(ligand.donors)
+    # A hydrogen matters only on a donor, where it says which side is left for the metal.
+    on_donor = {atom.GetIdx() for donor in ring_donors for atom in ligand.molecule.GetAtomWithIdx(donor).GetNeighbors()}
+    atoms = sorted(on_donor | {at for at, number in enumerate(ligand.numbers) if steps[at] <= 1 and number > 1})
+    kept = np.flatnonzero(steps <= 2).tolist()
+    model = _model(ligand.molecule, kept, ring_donors)
+    options = rdDistGeom.srETKDGv3()
+    options.randomSeed, options.maxIterations = 1, 20
+    if model is None or not len(rdDistGeom.EmbedMultipleConfs(model, SAMPLES, options)):
+        return None
+    in_model = {at: index for index, at in enumerate(kept)}
+    torsions = _ring_torsions(ligand, rings, atoms)
+    model_torsions = [[in_model[at] for at in torsion] for torsion in torsions]
+    energies = minimise(model)
+    angles = np.array([_angles(conformer, model_torsions) for conformer in model.GetConformers()])
+    # An axial substituent is gauche to two ring bonds.
+    substituents = {at for at in atoms if at not in rings and ligand.numbers[at] > 1}
+    exocyclic = [len(substituents.intersection(torsion)) == 1 for torsion in torsions]
+    energies += AXIAL_COST / 2 * (abs(angles[:, exocyclic]) < 100).sum(1)
+    donors = [in_model[donor] for donor in ligand.donors if donor in atoms]
+    for index in np.argsort(energies, kind="stable").tolist():
+        positions = model.GetConformer(index).GetPositions()
+        if pdist(positions[donors]).max(initial=0) < WIDEST_BITE:
+            return Pucker(atoms, squareform(pdist(positions[[in_model[at] for at in atoms]])), torsions, angles[index])
+    return None
+
+
+def _ring_torsions(ligand: Ligand, rings: set[int], atoms: list[int]) -> list[Torsion]:
+    graph = nx.Graph(ligand.bonds).subgraph(atoms)
+    bonds = [(b, c) for b, c in ligand.bonds if b in rings and c in rings]
+    return [(a, b, c, d) for b, c in bonds for a in graph[b] for d in graph[c] if len({a, b, c, d}) == 4]
+
+
+def _model(molecule: Chem.Mol, kept: list[int], ring_donors: set[int]) -> Chem.Mol | None:
+    """The `kept` atoms in their order, capped with hydrogens. On a pyramidal donor, methyl plays the metal."""
+    model = Chem.RWMol(molecule)
+    Chem.Kekulize(model, clearAromaticFlags=True)
+    for donor in map(model.GetAtomWithIdx, ring_donors):
+        if donor.GetDegree() == donor.GetTotalValence() == 3 and donor.GetSymbol() in ("C", "N", "P", "As"):
+            donor.SetFormalCharge(0 if donor.GetSymbol() == "C" else 1)
+            model.AddBond(donor.GetIdx(), model.AddAtom(Chem.Atom("C")), Chem.BondType.SINGLE)
+    for cut in sorted(set(range(molecule.GetNumAtoms())) - set(kept), reverse=True):
+        for neighbour in model.GetAtomWithIdx(cut).GetNeighbors():
+            neighbour.SetNoImplicit(False)
+            neighbour.SetChiralTag(Chem.ChiralType.CHI_UNSPECIFIED)
+        model.RemoveAtom(cut)
+    return None if Chem.SanitizeMol(model, catchErrors=True) else Chem.AddHs(model)
