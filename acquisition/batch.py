@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from acquisition.belief import Belief
 
 # A score for each candidate: the logarithm of what evaluating it is worth, so a point makes up for e times the cost.
-Rule = Callable[[Sequence[Belief], np.random.Generator], NDArray]
+type Rule = Callable[[Sequence[Belief], np.random.Generator], NDArray]
 
 
 def best_of(scores: NDArray, open_: NDArray[np.bool_], random: np.random.Generator) -> int:

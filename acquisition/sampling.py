@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from acquisition.batch import best_of
 
-Distances = Callable[[int], NDArray]  # from one candidate to all
+type Distances = Callable[[int], NDArray]  # from one candidate to all
 # Given distances, the taken candidates, each one's weight (zero if it may not be picked) and a count.
-Sampler = Callable[[Distances, Sequence[int], NDArray, int, np.random.Generator], list[int]]
+type Sampler = Callable[[Distances, Sequence[int], NDArray, int, np.random.Generator], list[int]]
 
 LANDMARKS = 100
 
@@ -53,7 +53,7 @@ def cluster_centres(
     means = KMeans(clusters, n_init=1, random_state=random.integers(2**31)).fit(places)
     order = np.lexsort([-np.bincount(means.labels_), np.bincount(means.labels_[list(taken)], minlength=clusters)])
     open_, picks = weights > 0, []
-    for centre in means.cluster_centers_[np.resize(order, min(count, open_.sum()))]:
+    for centre in means.cluster_centers_[np.resize(order, min(count, int(open_.sum())))]:
         picks.append(best_of(-((places - centre) ** 2).sum(1), open_, random))
         open_[picks[-1]] = False
     return picks

@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from campaign.features.structural import Described
 
 # Rows of ligand indices to a (complexes, features) matrix, dense or sparse. Turning a complex must not change it.
-Representation = Callable[[NDArray], Any]
+type Representation = Callable[[NDArray], Any]
 
-Name = Any  # of a representation, or the user's own function from a complex to a vector
+type Name = Any  # of a representation, or the user's own function from a complex to a vector
 
 # Each is a function of the `Features` and of a depth, whose default stands beside it.
 REPRESENTATIONS: dict[str, tuple[str, int | None]] = {

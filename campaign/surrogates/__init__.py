@@ -14,7 +14,7 @@ from oracles.errors import SetupError, one_of
 
 CHUNK = 4000
 
-Trends = Callable[[NDArray], NDArray]  # rows to (complexes, trends) numbers that the property may follow
+type Trends = Callable[[NDArray], NDArray]  # rows to (complexes, trends) numbers that the property may follow
 
 
 def no_trends(rows: NDArray) -> NDArray:
@@ -48,7 +48,7 @@ class Model(Protocol):
         ...
 
 
-Surrogate = Callable[[Features, Data], Model]
+type Surrogate = Callable[[Features, Data], Model]
 
 # Imported on use, since most of them load torch or scikit-learn. Beside each, the features that it takes by default.
 SURROGATES = {

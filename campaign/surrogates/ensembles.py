@@ -13,7 +13,7 @@ from campaign.features import Features
 from campaign.surrogates import Data
 from campaign.surrogates.vectors import Inputs
 
-Fit = Callable[[NDArray, NDArray, NDArray], Any]  # inputs, targets and weights to something with `predict`
+type Fit = Callable[[NDArray, NDArray, NDArray], Any]  # inputs, targets and weights to something with `predict`
 
 
 class Ensemble:

@@ -54,7 +54,7 @@ class SiteGp(GaussianProcess):
             "noise": (np.log([NOISE]), 1.0),
             "ligand noise": (np.zeros(self._ligands), 0.5),
             "trends": (np.zeros(trends.shape[1]), 1.0),
-            "scale": (np.zeros(1), 2.0 * bool(trends.size)),  # a good trend leaves little to the rest
+            "scale": (np.zeros(1), 2.0 if trends.size else 0.0),  # a good trend leaves little to the rest
         }
         cuts = np.cumsum([centre.size for centre, _ in priors.values()])
 

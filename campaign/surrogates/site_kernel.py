@@ -14,8 +14,8 @@ from campaign.surrogates.subset_sums import pull_back, sums
 
 ORDER_SHARE = 0.4  # of the prior variance, from one order of interaction to the next
 
-Values = dict[str, NDArray]  # hyperparameters, or a gradient in them
-Priors = dict[str, tuple[NDArray, float]]  # the centre and sd of normal priors
+type Values = dict[str, NDArray]  # hyperparameters, or a gradient in them
+type Priors = dict[str, tuple[NDArray, float]]  # the centre and sd of normal priors
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ class Inputs:
 
     def __init__(self, features: Features, data: Data, names: Sequence[str] = ()) -> None:
         self._features, self._trends = features, data.trends
-        self._names = names or list(dict.fromkeys([*features.names, *["interpretable"] * bool(features.own.size)]))
+        descriptors = ["interpretable"] if features.own.size else []
+        self._names = names or list(dict.fromkeys([*features.names, *descriptors]))
         blocks = self._blocks(data.rows)
         whole = sparse.hstack(blocks, format="csc")
         kept = varying(whole)

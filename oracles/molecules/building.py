@@ -1,12 +1,12 @@
 """A start geometry for anything that an oracle may be given."""
 
-from itertools import pairwise, product
+from itertools import product
 from typing import Any
 
 import numpy as np
 from ase.data import covalent_radii
 from rdkit import Chem, rdBase
-from rdkit.Chem import rdDistGeom, rdMolDescriptors, rdMolTransforms
+from rdkit.Chem import rdDistGeom, rdMolDescriptors
 from rdkit.DistanceGeometry import DoTriangleSmoothing
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
@@ -15,11 +15,10 @@ from oracles.errors import CalculationError
 from oracles.molecules.assembly import Conformers, assemble
 from oracles.molecules.complex import Complex
 from oracles.molecules.ligand import Ligand
-from oracles.molecules.puckers import bend_rings, best_puckered, low_puckers, minimise
+from oracles.molecules.puckers import bend_rings, best_puckered, chelate_chairs, low_puckers, minimise
 from oracles.units import ANGSTROM, Array
 
 CONFORMERS = 10
-TWIST_COST = 2.0  # kcal/mol, roughly, by which a chelate ring's skew-boat lies above its chair
 
 
 def built(complex_: Any) -> Array:
@@ -72,35 +71,17 @@ def _chelate(complex_: Complex, ligand: Ligand, sites: tuple[int, ...]) -> Confo
 
 def _with_strains(ligand: Ligand, poses: list[Array]) -> Conformers:
     """A flexible chelate's poses, given in Å about the metal, with their rings bent into their low puckers."""
-    molecule, puckers = Chem.Mol(ligand.molecule), low_puckers(ligand)
+    # Li+ marks the metal's place: every force field knows it, and lets a separate fragment feel nothing.
+    molecule = Chem.CombineMols(ligand.molecule, Chem.MolFromSmiles("[Li+]"))
+    Chem.SanitizeMol(molecule)
     for pose in poses:
-        molecule.AddConformer(_conformer(pose), assignId=True)
-    # The force field knows no metal, so the donors' neighbours keep them aimed at it.
-    held = np.flatnonzero(Chem.GetDistanceMatrix(molecule)[ligand.donors].min(0) <= 1).tolist()
+        conformer = Chem.Conformer(len(pose) + 1)
+        conformer.SetPositions(np.vstack([pose, np.zeros(3)]))
+        molecule.AddConformer(conformer, assignId=True)
+    puckers = [*low_puckers(ligand), *chelate_chairs(ligand)]
     with rdBase.BlockLogs():
-        bend_rings(molecule, puckers, held)
-        strains = minimise(Chem.Mol(molecule), held, steps=100)
-    positions = np.array([conformer.GetPositions() for conformer in molecule.GetConformers()])
-    strains += TWIST_COST * np.array([_twisted_chelate_rings(ligand, pose) for pose in positions])
+        bend_rings(molecule, puckers, ligand.donors)
+        strains = minimise(Chem.Mol(molecule), ligand.donors, steps=100)
     best = best_puckered(molecule, puckers)
-    return Conformers(positions[best] * ANGSTROM, strains[best] - strains[best].min())
-
-
-def _twisted_chelate_rings(ligand: Ligand, pose: Array) -> int:
-    """How many saturated six-membered rings through the metal, at the origin, are not chairs."""
-    twisted = 0
-    for first, second in pairwise(ligand.donors):
-        path = list(Chem.GetShortestPath(ligand.molecule, first, second))
-        if len(path) == 5 and all(ligand.molecule.GetAtomWithIdx(at).GetDegree() == 4 for at in path[1:-1]):
-            ring = _conformer(np.vstack([pose[path], np.zeros(3)]))
-            torsions = np.array(
-                [rdMolTransforms.GetDihedralDeg(ring, *((at + np.arange(4)) % 6).tolist()) for at in range(6)]
-            )
-            twisted += bool((torsions * np.roll(torsions, 1) > 0).any())  # a chair's alternate in sign
-    return twisted
-
-
-def _conformer(positions: Array) -> Chem.Conformer:
-    conformer = Chem.Conformer(len(positions))
-    conformer.SetPositions(positions)
-    return conformer
+    positions = np.array([molecule.GetConformer(index).GetPositions()[:-1] for index in best])
+    return Conformers(positions * ANGSTROM, strains[best] - strains[best].min())

@@ -24,7 +24,7 @@ LARGEST_RING = 8
 SAMPLES = 20
 SLACK = 0.03  # on each imposed distance
 DRIFT = 30  # of any torsion, past which a ring has another pucker
-AXIAL_COST = 1.0  # added for each axial substituent, so that a near tie goes to the equatorial one
+AXIAL_COST = 1.5  # for each axial substituent: more than sampling may lose by missing an equatorial one's best rotamer
 WIDEST_BITE = 3.6  # between donors of one ring that bind one metal
 LONE_PAIR_ON_CARBON = Chem.MolFromSmarts("[#6X3-,#6X2v2]")  # MMFF94 makes carbanions flat and carbenes linear
 
@@ -33,7 +33,7 @@ type Torsion = tuple[int, int, int, int]
 
 @dataclass(frozen=True, eq=False)
 class Pucker:
-    atoms: list[int]  # of a ring system, and those that it carries
+    atoms: list[int]  # of a ring system, and some that it carries
     distances: Array  # (atoms, atoms)
     torsions: list[Torsion]  # about the ring bonds
     angles: Array
@@ -60,12 +60,24 @@ def low_puckers(ligand: Ligand) -> tuple[Pucker, ...]:
         return tuple(pucker for rings in systems if (pucker := _lowest_pucker(ligand, rings)))
 
 
-def bend_rings(molecule: Chem.Mol, puckers: Sequence[Pucker], held: Sequence[int] = ()) -> None:
-    """Pulls the rings of every conformer into these puckers, in place. The `held` atoms stay near where they are."""
+def chelate_chairs(ligand: Ligand) -> list[Pucker]:
+    """The chair of a bidentate's saturated six-membered ring through the metal, which is numbered after its atoms."""
+    if len(ligand.donors) != 2:
+        return []
+    path = Chem.GetShortestPath(ligand.molecule, *ligand.donors)
+    if len(path) != 5 or any(ligand.molecule.GetAtomWithIdx(at).GetDegree() < 4 for at in path[1:-1]):
+        return []
+    ring = [len(ligand.numbers), *path, len(ligand.numbers)]
+    torsions = list(zip(ring, ring[1:], ring[2:], ring[3:], strict=False))
+    return [Pucker([], np.zeros((0, 0)), torsions, np.array([-55.0, 68.0, -68.0, 55.0]))]
+
+
+def bend_rings(molecule: Chem.Mol, puckers: Sequence[Pucker], donors: Sequence[int] = ()) -> None:
+    """Pulls the rings of every conformer into these puckers, in place. `donors` stay bound to the last atom."""
     if not puckers or not rdForceFieldHelpers.UFFHasAllMoleculeParams(molecule):
         return
     for conformer in molecule.GetConformers():
-        field = _force_field(molecule, conformer, held)
+        field = _force_field(molecule, conformer, donors)
         for pucker in puckers:
             for torsion, angle in zip(pucker.torsions, pucker.nearest_angles(conformer), strict=True):
                 field.UFFAddTorsionConstraint(*torsion, False, angle - 5, angle + 5, 0.1)
@@ -78,18 +90,18 @@ def best_puckered(molecule: Chem.Mol, puckers: Sequence[Pucker]) -> list[int]:
     return [index for index, count in enumerate(counts) if count == max(counts)]
 
 
-def minimise(molecule: Chem.Mol, held: Sequence[int] = (), steps: int = 500) -> Array:
+def minimise(molecule: Chem.Mol, donors: Sequence[int] = (), steps: int = 500) -> Array:
     """Relaxes every conformer in place, and gives their energies: zeros if no force field knows its atoms."""
     energies = np.zeros(molecule.GetNumConformers())
     if rdForceFieldHelpers.UFFHasAllMoleculeParams(molecule):
         for index, conformer in enumerate(molecule.GetConformers()):
-            field = _force_field(molecule, conformer, held)
+            field = _force_field(molecule, conformer, donors)
             field.Minimize(maxIts=steps)
             energies[index] = field.CalcEnergy()
     return energies
 
 
-def _force_field(molecule: Chem.Mol, conformer: Chem.Conformer, held: Sequence[int]) -> ForceField:
+def _force_field(molecule: Chem.Mol, conformer: Chem.Conformer, donors: Sequence[int]) -> ForceField:
     """MMFF94, or UFF where that has no fit parameters. UFF's restraints work on either."""
     parameters = rdForceFieldHelpers.MMFFGetMoleculeProperties(molecule)
     if parameters and not molecule.HasSubstructMatch(LONE_PAIR_ON_CARBON):
@@ -97,8 +109,12 @@ def _force_field(molecule: Chem.Mol, conformer: Chem.Conformer, held: Sequence[i
         field = rdForceFieldHelpers.MMFFGetMoleculeForceField(molecule, parameters, confId=conformer.GetId())
     else:
         field = rdForceFieldHelpers.UFFGetMoleculeForceField(molecule, confId=conformer.GetId())
-    for atom in held:
-        field.UFFAddPositionConstraint(atom, 0.1, 100)
+    metal = molecule.GetNumAtoms() - 1
+    for donor in donors:
+        field.AddFixedPoint(metal)
+        field.AddFixedPoint(donor)
+        for neighbour in molecule.GetAtomWithIdx(donor).GetNeighbors():  # so that the donor keeps facing the metal
+            field.UFFAddDistanceConstraint(neighbour.GetIdx(), metal, True, -0.1, 0.1, 100)
     return field
 
 
@@ -125,10 +141,7 @@ def _flexible_ring_systems(molecule: Chem.Mol) -> list[set[int]]:
 
 def _lowest_pucker(ligand: Ligand, rings: set[int]) -> Pucker | None:
     steps = Chem.GetDistanceMatrix(ligand.molecule)[sorted(rings)].min(0)
-    ring_donors = rings & set(ligand.donors)
-    # A hydrogen matters only on a donor, where it says which side is left for the metal.
-    on_donor = {atom.GetIdx() for donor in ring_donors for atom in ligand.molecule.GetAtomWithIdx(donor).GetNeighbors()}
-    atoms = sorted(on_donor | {at for at, number in enumerate(ligand.numbers) if steps[at] <= 1 and number > 1})
+    ring_donors, atoms = rings & set(ligand.donors), _shaped_atoms(ligand, rings)
     kept = np.flatnonzero(steps <= 2).tolist()
     model = _model(ligand.molecule, kept, ring_donors)
     options = rdDistGeom.srETKDGv3()
@@ -150,6 +163,18 @@ def _lowest_pucker(ligand: Ligand, rings: set[int]) -> Pucker | None:
         if pdist(positions[donors]).max(initial=0) < WIDEST_BITE:
             return Pucker(atoms, squareform(pdist(positions[[in_model[at] for at in atoms]])), torsions, angles[index])
     return None
+
+
+def _shaped_atoms(ligand: Ligand, rings: set[int]) -> list[int]:
+    """The ring atoms, and the substituents whose side the pucker fixes."""
+    graph, atoms = nx.Graph(ligand.bonds), set(rings)
+    for at in rings:
+        # A hydrogen matters only on a donor, where it says which side is left for the metal.
+        substituents = {other for other in graph[at].keys() - rings if ligand.numbers[other] > 1 or at in ligand.donors}
+        # Of two on one atom, either may be axial: that is left to strain and crowding in the complex.
+        if len(substituents) == 1:
+            atoms |= substituents
+    return sorted(atoms)
 
 
 def _ring_torsions(ligand: Ligand, rings: set[int], atoms: list[int]) -> list[Torsion]:
