@@ -52,6 +52,7 @@ def test_it_claims_a_method_only_for_what_was_computed(tmp_path):
             ["PBE0-D3(BJ)/def2-TZVP", "Adamo", "Goerigk", "toluene (IEF-PCM", "jkfit", "solved by PySCF"],
             ["Perdew", "own code", "numerically"],
         ),
+        (H2Activation("wb97x-d3/def2-svp"), ["WB97X-D3(0)/def2-SVP", "Lin"], ["Perdew", "own code"]),
         (Properties(["gap"], "xtb"), ["optimised at the level of GFN2-xTB"], [*CLAIMS, "Frequencies"]),
         (Properties(["gap"], optimise=False), ["not optimised", "PBE-D3(BJ)"], ["xTB", "were optimised"]),
         (

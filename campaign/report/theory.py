@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from ase.data import chemical_symbols
 from pyscf import dft, gto
 
 from campaign.report import citations
@@ -108,7 +109,7 @@ class Theory:
         if is_xtb(text):
             return f"the level of {self._xtb()}"
         level = Level.parse(text)
-        references = list(dft.libxc.xc_reference(level.functional))  # Libxc's own, so right for any functional
+        references = list(dft.libxc.xc_reference(level.method.xc))  # Libxc's own, so right for any functional
         if level.dispersion:
             references.append(citations.D3)
         if level.dispersion == "d3bj":
@@ -139,6 +140,8 @@ class Theory:
 
         elements = sorted({number for kind in kinds for number in kind.numbers})
         fitting = f"the {level.auxiliary_basis} basis{self.cite(citations.FITTING[level.auxiliary_basis])}"
+        if unsuited := [chemical_symbols[number] for number in elements if not level.suits_auxiliary_basis(number)]:
+            fitting += f", but even-tempered functions on {', '.join(unsuited)}"
         grid = "PySCF's default"
         if not on_gpu:
             grid = f"PySCF's level {level.grid_level} with Stratmann's cells{self.cite(citations.STRATMANN)}"
@@ -154,8 +157,7 @@ class Theory:
 
 
 def _name(level: Level) -> str:
-    method = "-".join(filter(None, [level.functional, level.dispersion]))
-    return f"{method}/{level.basis}".upper().replace("DEF2", "def2").replace("D3BJ", "D3(BJ)")
+    return str(replace(level, solvent=None)).upper().replace("DEF2", "def2").replace("D3BJ", "D3(BJ)")
 
 
 def _stand_in(species: Species, added: Sequence[int]) -> Species:
