@@ -16,9 +16,10 @@ import numpy as np
 import pandas as pd
 
 from campaign import Campaign
-from campaign.dispatch.job import Ending, Job
+from campaign.dispatch.job import Job
 from campaign.dispatch.local import Local
 from campaign.dispatch.locks import acquire
+from campaign.dispatch.messages import Ending
 from oracles import Candidate, Outcome
 
 WORKERS, JOBS_EACH = 200, 6

@@ -2,24 +2,28 @@
 
 import logging
 import math
-import os
 import socket
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import cloudpickle
 
 from acquisition.goal import eligible
+from campaign import additions
 from campaign.budget import Budget
-from campaign.dispatch import Backend
-from campaign.dispatch.job import HEARTBEAT, TIME_LIMIT, Ending, Job, Order
+from campaign.dispatch import Backend, RefusedError
+from campaign.dispatch.calling import call
+from campaign.dispatch.gpus import with_gpus
+from campaign.dispatch.job import HEARTBEAT, Job
 from campaign.dispatch.locks import acquire
-from campaign.dispatch.worker import outcome_of
+from campaign.dispatch.messages import TIME_LIMIT, Ending, Order
+from campaign.faults import Exceptions, Losses, Refusals
 from campaign.settings import Dispatch
-from campaign.store.records import SET_ASIDE, Attempt, Evaluation
+from campaign.settling import settle
+from campaign.store.records import Attempt, Evaluation, Purpose
 from campaign.store.store import Store
 from campaign.summary import LOCK
 from oracles.errors import PausedError
@@ -30,27 +34,21 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-LOSSES_OF_ONE = 4  # in one run and without a step gained, after which a complex is set aside as failed
-LOSSES_IN_A_ROW = 8  # after which the fault is taken to be the machine's
 RELATIVES, RELATIVES_AMONG = 20, 2000  # the second counts the latest picks
 SHORTLIST = 5  # a job that cannot be among this many best may be stopped early
 
 
-def settle(store: Store, attempt: Attempt, ending: Ending) -> None:
-    """Charges an attempt and records its outcome, together."""
-    outcome = ending.outcome
-    with store.transaction():
-        calls = outcome.gradient_calls if outcome else None
-        store.end_attempt(
-            attempt, ending.state, ending.reason, ending.core_seconds, calls, ending.host, ending.versions
-        )
-        if outcome:
-            store.add_result(attempt.pick, outcome, attempt.id)
+@dataclass(frozen=True)
+class Work:
+    pick: Evaluation
+    purpose: Purpose
+    requested: bool  # by name, so whatever the budget
 
 
 def cancel(store: Store) -> int:
     """Stops the live jobs, and charges them unless a driver is there to do so. Returns how many there were."""
-    jobs = {each: Job(store.folder / each.folder, each.id) for each in store.running()}
+    store.check_writable()
+    jobs = {attempt: Job(store.folder / attempt.folder, attempt.id) for attempt in store.running()}
     live = [job for job in jobs.values() if job.alive]
     for job in jobs.values():  # one that waits in another driver's Dask queue does not look alive from here
         job.cancel()
@@ -65,18 +63,16 @@ def cancel(store: Store) -> int:
     return len(live)
 
 
-@dataclass
 class Jobs:
     """Use it only while holding the campaign's lock."""
 
-    store: Store
-    strategy: Strategy
-    budget: Budget
-    dispatch: Dispatch
-    backend: Backend
-    _own: set[int] = field(default_factory=set)  # attempts that this driver started
-    _losses: Counter[int] = field(default_factory=Counter)
-    _losses_in_a_row: int = 0
+    def __init__(self, store: Store, strategy: Strategy, budget: Budget, dispatch: Dispatch, backend: Backend) -> None:
+        self.store, self.strategy, self.budget, self.backend = store, strategy, budget, backend
+        self.dispatch, self._cards = with_gpus(dispatch, getattr(self.oracle, "device", "cpu"))
+        backend.dispatch = self.dispatch
+        self.own: set[int] = set()  # attempts that this driver started
+        self.refusals = Refusals()
+        self._exceptions, self._losses = Exceptions(store), Losses(store)
 
     @property
     def oracle(self) -> Oracle:
@@ -86,133 +82,241 @@ class Jobs:
     def slots(self) -> int:
         return 1 if self.oracle.instant else self.dispatch.slots
 
+    @property
+    def wanted(self) -> list[str]:
+        """The properties that a result should have."""
+        return list(dict.fromkeys([*self.strategy.objective.names, *self.oracle.properties]))
+
+    @property
+    def hold_up_picking(self) -> bool:
+        """While results are about to gain a property, or failures may be taken back, the model would be misled."""
+        return self._exceptions.are_too_many() or bool(self.store.lacking(self.wanted))
+
     def close(self) -> None:
         self.backend.close()
 
+    def adopt(self) -> None:
+        """Settles what an earlier driver left. The user may have stopped that one to mend the oracle."""
+        self.collect(adopting=True)
+        if self._exceptions.are_suspect():
+            self._exceptions.take_back()
+
     def start_waiting(self, only_requests: bool = False) -> bool:
-        """Starts picks that have no job, those named in `evaluate` first. Returns whether any started."""
+        """Starts the work that has no job. Returns whether any started."""
+        if self._exceptions.are_too_many() and self._test_set_up(only_requests):
+            return self.oracle.instant  # whose control is over already
         busy = {attempt.pick for attempt in self.store.running()}
-        if (free := self.slots - len(busy)) <= 0:
+        if (free := self.slots - len(busy)) <= 0 or self.refusals.waiting:
             return False
-        owners = ["request"] if only_requests else ["request", "loop"]
-        idle = [each for each in self.store.pending() if each.id not in busy]
-        waiting = [each for owner in owners for each in idle if each.owner == owner]
+        waiting = [work for work in self._waiting(only_requests) if work.pick.id not in busy]
         if self.oracle.instant:
             return bool(waiting) and self._look_up(waiting)
         if not self._allowance(free):
-            waiting = [each for each in waiting if each.owner == "request"]
-        picks = self.store.everything() if waiting else []
-        guesses = self.strategy.knowledge.guesses(self.oracle.hints, waiting[:free], picks)
-        return sum(self._start(waiting[at], each, picks, free - at) for at, each in enumerate(guesses)) > 0
+            waiting = [work for work in waiting if work.requested]
+        return self._start_all(waiting[:free], free)
+
+    def conclude(self, only_requests: bool = False) -> bool:
+        """For when no work is left. False while the last exceptions wait for their control."""
+        if self._exceptions.are_suspect() and self._test_set_up(only_requests):
+            return False
+        self._exceptions.confirm()
+        return True
 
     def collect(self, adopting: bool = False) -> bool:
         """Settles the attempts that have ended. Returns whether there were any.
 
         A cancelled one stops the driver, unless that is only now `adopting` what an earlier one left.
         """
-        ended, halt = False, ""
+        states = []
         for attempt in self.store.running():
-            job = Job(self.store.folder / attempt.folder, attempt.id)
-            if (ending := job.ending()) is None:
-                continue
-            ended = True
-            settle(self.store, attempt, ending)
-            if (
-                (ending.state == "lost" or ending.reason == TIME_LIMIT)
-                and attempt.id in self._own
-                and not job.progressed
-            ):
-                self._count_loss(attempt.pick, attempt.id, f"{ending.reason}; see {job.log}")
-                if self._losses_in_a_row >= LOSSES_IN_A_ROW:
-                    halt = f"{LOSSES_IN_A_ROW} workers in a row were lost. Last: {ending.reason}; see {job.log}"
-            else:
-                self._losses_in_a_row = 0
-            if ending.state == "cancelled" and not adopting:
-                halt = "its jobs were cancelled"
-            self._report(attempt.pick, ending)
-        if halt:
-            raise PausedError(halt)
-        return ended
+            job = self._job(attempt)
+            if ending := job.ending():
+                states.append(ending.state)
+                self.backend.release(job)
+                self._record(attempt, ending, job)
+        if "cancelled" in states and not adopting:
+            raise PausedError("its jobs were cancelled")
+        return bool(states)
+
+    def _job(self, attempt: Attempt) -> Job:
+        return Job(self.store.folder / attempt.folder, attempt.id)
 
     def _allowance(self, free: int) -> float:
         return self.budget.allowance(self.store.spend(), free, self.dispatch.cores)
 
-    def _count_loss(self, pick: int, attempt: int, reason: str) -> None:
-        self._losses[pick] += 1
-        self._losses_in_a_row += 1
-        if self._losses[pick] >= LOSSES_OF_ONE:
-            with self.store.transaction():
-                outcome = Outcome(
-                    "failed", reason=f"{SET_ASIDE} after {self._losses.pop(pick)} lost attempts: {reason}"
-                )
-                self.store.add_result(pick, outcome, attempt)
+    def _waiting(self, only_requests: bool) -> list[Work]:
+        """What `evaluate` has named, then properties to add, then the loop's picks. Those that lose workers go last."""
+        store, pending = self.store, self.store.pending()
+        waiting = [Work(pick, "result", True) for pick in pending if pick.owner == "request"]
+        waiting += [Work(pick, "addition", True) for pick in additions.requested(store, self.wanted)]
+        if not only_requests:
+            named = {work.pick.id for work in waiting}
+            due = additions.due(store, self.strategy.objective, self.wanted)
+            waiting += [Work(pick, "addition", False) for pick in due if pick.id not in named]
+            waiting += [Work(pick, "result", False) for pick in pending if pick.owner == "loop"]
+        return sorted(waiting, key=lambda work: self._losses.by_pick[work.pick.id])
 
-    def _report(self, pick: int, ending: Ending) -> None:
-        each = self.store.evaluations("id = ?", pick)[0]
-        if each.status is None:
-            log.info("#%d %s: %s (%s)", each.id, each.label, ending.state, ending.reason or "it stays pending")
+    def _test_set_up(self, requested: bool) -> bool:
+        """Starts a control or waits for one, and pauses if the set-up fails it. False if the exceptions stand."""
+        running = self.store.running()
+        if self._exceptions.control_has_raised():
+            self._exceptions.pause()
+        if self.refusals.waiting or len(running) >= self.slots or any(it.purpose == "control" for it in running):
+            return True
+        if control := self.store.cheapest_computed():
+            work = [Work(control, "control", requested)]
+            if self._look_up(work) if self.oracle.instant else (self._start_all(work, 1) or self.refusals.waiting):
+                return True
+        if running:  # any of them may yet succeed
+            return True
+        if not (control and self._exceptions.succeeded):  # else only the budget for a control is lacking
+            self._exceptions.pause()
+        self._exceptions.confirm()
+        return False
+
+    def _record(self, attempt: Attempt, ending: Ending, job: Job | None) -> None:
+        ending = settle(self.store, attempt, ending)
+        if ending.state in ("ok", "barrierless", "stopped"):
+            self._exceptions.succeeded = True
+        if attempt.purpose == "control" and not ending.fault and ending.state in ("failed", "out of time"):
+            self._exceptions.confirm()  # it raised no exception
+        lost = ending.state == "lost" or (ending.state == "out of time" and ending.reason == TIME_LIMIT)
+        if lost and not job:
+            self._losses.count(attempt, ending, None)
+        elif lost and job and attempt.id in self.own and not job.progressed:
+            in_queue = job.queue_log.exists() and not job.claim()
+            self._losses.count(attempt, ending, job.queue_log if in_queue else job.log)
         else:
-            calls = f"{each.gradient_calls} gradients, " if each.gradient_calls else ""
-            log.info("#%d %s  [%s%.0f core-s]", each.id, each, calls, each.core_seconds)
+            self._losses.end_row()
+        if log.isEnabledFor(logging.INFO):
+            self._report(attempt, ending)
 
-    def _look_up(self, picks: Sequence[Evaluation]) -> bool:
-        done = []
+    def _report(self, attempt: Attempt, ending: Ending) -> None:
+        pick = self.store.evaluations("id = ?", attempt.pick)[0]
+        if attempt.purpose == "control":
+            log.info("#%d %s, as a control: %s", pick.id, pick.label, ending)
+        elif attempt.purpose == "addition" and ending.state != "ok":
+            log.info("#%d %s keeps its result and gains nothing: %s", pick.id, pick.label, ending)
+        elif pick.status is None:
+            log.info("#%d %s: %s (%s)", pick.id, pick.label, ending.state, ending.reason or "it stays pending")
+        elif self.oracle.instant:
+            log.info("#%d %s", pick.id, pick)
+        else:
+            calls = f"{pick.gradient_calls} gradients, " if pick.gradient_calls else ""
+            log.info("#%d %s  [%s%.0f core-s]", pick.id, pick, calls, pick.core_seconds)
+
+    def _begin(self, work: Work, guesses: dict[str, float], folder: str | None, reserved: float | None) -> Attempt:
+        sought = [] if work.purpose == "control" else self.wanted
+        return self.store.begin_attempt(work.pick, guesses, folder, reserved, work.purpose, sought)
+
+    def _look_up(self, waiting: Sequence[Work]) -> bool:
+        done, pause = False, None
         with self.store.transaction():
             left = self.budget.core_seconds_left(self.store.spend())
-            for pick in picks:
-                began = time.perf_counter()
-                outcome = outcome_of(self.oracle, Task(self.strategy.knowledge.candidate_of(pick), self.store.folder))
-                cost = outcome.core_seconds or time.perf_counter() - began
-                if (left := left - cost) >= 0 or pick.owner == "request":
-                    ending = Ending(outcome.status, outcome.reason, cost, socket.gethostname(), outcome)
-                    settle(self.store, self.store.begin_attempt(pick, {}, None, None), ending)
-                    done.append(pick)
-        for pick in done if log.isEnabledFor(logging.INFO) else ():
-            log.info("#%d %s", pick.id, self.store.find(pick.key))
-        return bool(done)
+            for work in waiting:
+                began, pick = time.perf_counter(), work.pick
+                task = Task(self.strategy.knowledge.candidate_of(pick), self.store.folder, known=self._known(work))
+                ending = call(self.oracle, task)
+                cost = time.perf_counter() - began
+                if work.purpose == "result" and ending.outcome:  # a table's own cost is charged once
+                    cost = ending.outcome.core_seconds or cost
+                if (left := left - cost) < 0 and not work.requested:
+                    continue
+                done, ending = True, replace(ending, core_seconds=cost, host=socket.gethostname())
+                try:
+                    self._record(self._begin(work, {}, None, None), ending, None)
+                except PausedError as error:  # raised after the commit
+                    pause = error
+                if pause or (ending.fault and self._exceptions.are_too_many()):
+                    break
+        if pause:
+            raise pause
+        return done
 
-    def _start(self, pick: Evaluation, guesses: dict[str, float], picks: Sequence[Evaluation], free: int) -> bool:
-        folder = f"jobs/{pick.id:04d}-{pick.slug}" + f"-try{pick.try_}" * (pick.try_ > 1)
+    def _start_all(self, waiting: Sequence[Work], free: int) -> bool:
+        picks = self.store.everything() if waiting else []
+        guesses = self.strategy.knowledge.guesses(self.oracle.hints, [work.pick for work in waiting], picks)
+        started = 0
+        for work, guess in zip(waiting, guesses, strict=True):
+            if not self.refusals.waiting and self._start(work, guess, picks, free - started):
+                started += 1
+        return started > 0
+
+    def _start(self, work: Work, guesses: dict[str, float], picks: Sequence[Evaluation], free: int) -> bool:
+        pick, folder, known = work.pick, self._folder(work), self._known(work)
+        may_stop = self.strategy.loop.stop_early and work.purpose == "result" and not (work.requested or known)
         task = Task(
             self.strategy.knowledge.candidate_of(pick),
             self.store.folder / folder,
             guesses,
-            [self.store.folder / each for each in relatives(pick, picks[-RELATIVES_AMONG:])],
+            [self.store.folder / relative for relative in relatives(pick, picks[-RELATIVES_AMONG:])],
             self.dispatch.memory_mb,
             seed=pick.try_ - 1,
-            contention=self._contention(picks) if self.strategy.loop.stop_early and pick.owner == "loop" else {},
-            known=self.store.channels(pick.id),
+            contention=self._contention(picks) if may_stop else {},
+            known=known,
         )
-        work = cloudpickle.dumps((self.oracle, task))
-        # A folder that this campaign has not used may be left from a deleted database, at another level of theory.
-        if task.folder.exists() and not self.store.folder_of(pick):
-            task.folder.rename(f"{task.folder}-old{time.time_ns()}")
+        pickled = cloudpickle.dumps((self.oracle, task))
         with self.store.transaction():
-            if not (order := self._order(pick, free)).seconds:
+            if not (order := self._order(work, free)).seconds:
                 return False
             reserved = order.seconds * order.cores if order.seconds < math.inf else None
-            job = Job(task.folder, self.store.begin_attempt(pick, guesses, folder, reserved).id)
-        self._own.add(job.attempt)
-        job.prepare(order, work)
-        self.backend.start(job)
-        said = "".join(f", from {name} {value:.3f}" for name, value in guesses.items())
-        log.info("#%d %s started (%s%s)", pick.id, pick.label, pick.method, said)
+            attempt = self._begin(work, guesses, folder, reserved)
+        self.own.add(attempt.id)
+        job = self._job(attempt)
+        job.prepare(order, pickled)
+        try:
+            self.backend.start(job)
+        except RefusedError as error:
+            if job.stake({}):  # a submission that timed out may have gone through
+                job.withdraw()
+                settle(self.store, attempt, Ending("refused", str(error)))
+                self.refusals.count(error, others_run=bool(self.store.running()))
+                return False
+        self.refusals = Refusals()
+        log.info("#%d %s started (%s)", pick.id, pick.label, self._why(work, guesses))
         return True
 
-    def _order(self, pick: Evaluation, free: int) -> Order:
-        dispatch, devices = self.dispatch, []
-        if dispatch.gpus and not dispatch.remote:
-            orders = [Job(self.store.folder / each.folder, each.id).order for each in self.store.running()]
-            used = Counter(device for order in orders if order for device in order.devices)
-            visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-            every = visible.split(",") if visible else map(str, range(dispatch.gpus * dispatch.slots))
-            devices = sorted(every, key=used.__getitem__)[: dispatch.gpus]
-        order = Order(dispatch.kind, dispatch.cores, dispatch.seconds, devices=devices)
-        if pick.owner == "request":
+    def _why(self, work: Work, guesses: dict[str, float]) -> str:
+        match work.purpose:
+            case "addition":
+                return "to add " + ", ".join(name for name in self.wanted if name not in work.pick.properties)
+            case "control":
+                return "again, to see whether the oracle still works"
+        return work.pick.method + "".join(f", from {name} {value:.3f}" for name, value in guesses.items())
+
+    def _known(self, work: Work) -> dict[str, Outcome]:
+        return {} if work.purpose == "control" else self.store.channels(work.pick.id)
+
+    def _folder(self, work: Work) -> str:
+        pick = work.pick
+        folder = f"jobs/{pick.id:04d}-{pick.slug}"
+        if work.purpose == "control":  # always a new one, since a journal would spare it the calculation
+            return f"{folder}-control{time.time_ns()}"
+        if used := self.store.folder_of(pick):
+            return used
+        if pick.try_ > 1:
+            folder += f"-try{pick.try_}"
+        # After a database is restored from a backup, a folder that it has not used may hold another complex's work.
+        if (path := self.store.folder / folder).exists():
+            path.rename(f"{path}-old{time.time_ns()}")
+        return folder
+
+    def _order(self, work: Work, free: int) -> Order:
+        dispatch = self.dispatch
+        order = Order(dispatch.kind, dispatch.cores, dispatch.seconds, devices=self._idle_cards()[: dispatch.gpus])
+        if work.requested:
             return order
         if (share := self._allowance(free)) < order.seconds:
             order = replace(order, seconds=share, when_out="its share of the budget ran out")
         return replace(order, deadline=time.time() + self.budget.wall_seconds_left(self.store.spend()))
+
+    def _idle_cards(self) -> list[str]:
+        """This machine's GPUs, the least used first."""
+        if not self._cards:
+            return []
+        orders = [self._job(attempt).order for attempt in self.store.running()]
+        used = Counter(card for order in orders if order for card in order.devices)
+        return sorted(self._cards, key=used.__getitem__)
 
     def _contention(self, picks: Sequence[Evaluation]) -> dict[str, tuple[float, float]]:
         goal = self.strategy.objective.goals[0]

@@ -3,16 +3,19 @@
 import logging
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import compress, groupby
+from typing import Self
 
 from acquisition.goal import best
-from campaign.dispatch.locks import acquire
+from campaign import additions
+from campaign.dispatch.locks import DriverLock
 from campaign.jobs import Jobs
 from campaign.picking.picker import Background, Picker
+from campaign.progress import Progress
 from campaign.store.records import Evaluation
 from campaign.store.store import Store
 from campaign.summary import LOCK
@@ -34,43 +37,75 @@ class Round:
 
 
 def rounds(jobs: Jobs, picker: Picker) -> Iterator[Round]:
-    """Yields each round as it finishes, until nothing is running and nothing more may start."""
+    """Yields each round as it finishes, until nothing is running and nothing more may start.
+
+    While it waits for its caller, another run or `evaluate` in this process may drive the campaign.
+    """
+    folder = jobs.store.folder
+    jobs.store.check_writable()
+    lock = DriverLock.of(folder / LOCK)
+    with lock.held() as ours, closing(jobs), closing(_rounds(jobs, picker)) as steps:
+        if not ours:
+            raise SetupError(f"{folder} is being run by another process; watch it with `campaign status`")
+        while True:
+            with lock.turn() as ours:
+                if not ours:
+                    raise SetupError(f"{folder} is being run by another thread; watch it with `status()`")
+                if not (finished := next(steps, None)):
+                    return
+            yield finished
+
+
+def _rounds(jobs: Jobs, picker: Picker) -> Generator[Round]:
     store, picking = jobs.store, Background(picker)
-    with _driving(store) as clock, closing(jobs):
-        unfinished = {each.round for each in store.pending() if each.owner != "user"}
-        jobs.collect(adopting=True)
+    with _Clock(store) as clock:
+        unfinished = {pick.round for pick in store.pending() if pick.owner != "user"}
+        jobs.adopt()
         _shelve(picker)
         while True:
             clock.tick(0 if jobs.budget.wall_hours else CLOCK)
             version = store.version()
             jobs.collect()
-            unfinished |= {each.round for each in picking.collect()}
-            jobs.start_waiting()
-            pending = [each for each in store.pending() if each.owner != "user"]
-            yield from _finished(picker, unfinished - {each.round for each in pending})
-            unfinished = {each.round for each in pending}
+            unfinished |= {pick.round for pick in picking.collect()}
+            started = jobs.start_waiting()
+            pending = [pick for pick in store.pending() if pick.owner != "user"]
+            finished = list(_finished(picker, unfinished - {pick.round for pick in pending}))
+            unfinished = {pick.round for pick in pending}
+            if finished:
+                with clock.interrupted():
+                    yield from finished
+                continue  # anything may have happened meanwhile
             wanted = 0 if picking.future else _wanted(jobs, len(pending), picking.seconds)
+            refused = jobs.refusals.waiting
             if wanted and (reopened := _second_tries(jobs)):
                 unfinished |= reopened
-            elif (wanted and picking.begin(wanted)) or picking.future or store.running():
-                _wait(jobs, picking, clock, version)
-            else:
+            elif (wanted and picking.begin(wanted)) or picking.future or store.running() or refused:
+                _wait(jobs, picking, clock, version, refused)
+            elif not (started or jobs.start_waiting() or jobs.refusals.waiting) and jobs.conclude():
                 return
 
 
 def fulfil(jobs: Jobs, keys: Sequence[str]) -> list[Evaluation]:
-    """These picks, once they have results: from a driver that is running, or else by driving them alone."""
-    store = jobs.store
+    """These picks, once they have results with every property: from a driver that is running, or else by its own."""
+    store, progress = jobs.store, Progress(jobs)
+    additions.request(store, keys, jobs.wanted)
+    picks = {pick.id for key in keys if (pick := store.find(key))}
 
-    def done() -> bool:
-        return not set(keys) & {each.key for each in store.pending()}
+    def unfinished() -> set[int]:
+        return picks & ({pick.id for pick in store.pending()} | store.requests().keys())
 
-    while not done():
-        if lock := acquire(store.folder / LOCK, patience=0.3):
-            with lock, closing(jobs):
-                jobs.collect(adopting=True)
-                while not done():
+    lock = DriverLock.of(store.folder / LOCK)
+    while waiting := unfinished():
+        store.check_writable()
+        progress.report(waiting)
+        with lock.held(patience=0.3) as held, lock.turn(patience=0.3) as our_turn:
+            if not (held and our_turn):
+                continue
+            with closing(jobs):
+                jobs.adopt()
+                while (waiting := unfinished()) or not jobs.conclude(only_requests=True):
                     if not (jobs.start_waiting(only_requests=True) | jobs.collect()):
+                        progress.report(waiting)
                         time.sleep(2 * POLL)
     return [pick for key in keys if (pick := store.find(key))]
 
@@ -83,7 +118,7 @@ def _wanted(jobs: Jobs, pending: int, pick_seconds: float) -> int:
     # Enough picks wait in line to last while the next round is picked, unless that would idle workers under 1%.
     lag = pick_seconds * jobs.dispatch.cores / spend.typical if spend.typical and not jobs.oracle.instant else 0
     room = slots + (math.ceil(slots * min(3 * lag, 2)) if lag > 0.01 else 0) - pending
-    if room <= 0 or (loop.batch and pending):
+    if room <= 0 or (loop.batch and pending) or jobs.hold_up_picking:
         return 0
     unseeded = loop.initial - spend.evaluations
     return unseeded if unseeded > 0 else loop.batch or room
@@ -93,7 +128,7 @@ def _shelve(picker: Picker) -> None:
     """Puts off the loop's waiting picks that the space or the budget no longer holds, and takes back those it does."""
     store, knowledge = picker.store, picker.strategy.knowledge
     with store.transaction():
-        busy = {attempt.pick for attempt in store.running()}
+        busy = {attempt.pick for attempt in store.running()} | set(store.reopened())  # those are paid for
         idle = [
             each for each in store.evaluations("status IS NULL AND owner IN ('loop', 'shelf')") if each.id not in busy
         ]
@@ -130,10 +165,19 @@ def _finished(picker: Picker, numbers: set[int]) -> Iterator[Round]:
 
 
 class _Clock:
+    """The wall time of one run."""
+
     def __init__(self, store: Store) -> None:
         with store.transaction():
             self._store, self._run = store, store.begin_run()
         self._began = self._written = time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is not GeneratorExit:  # a half-used generator may be dropped hours later
+            self.tick(0)
 
     def tick(self, every: float) -> None:
         if time.monotonic() - self._written >= every:
@@ -141,9 +185,18 @@ class _Clock:
             with self._store.transaction():
                 self._store.time_run(self._run, self._written - self._began)
 
+    @contextmanager
+    def interrupted(self) -> Iterator[None]:
+        """The time away counts only if the run goes on, and no other run has counted it."""
+        self.tick(1)
+        left, last_run = time.monotonic(), self._store.last_run()
+        yield
+        if self._store.last_run() != last_run:
+            self._began += time.monotonic() - left
 
-def _wait(jobs: Jobs, picking: Background, clock: _Clock, version: int) -> None:
-    """Until a job ends, a round is picked or another command writes."""
+
+def _wait(jobs: Jobs, picking: Background, clock: _Clock, version: int, refused: bool) -> None:
+    """Until a job ends, a round is picked, another command writes or a refused job may be submitted again."""
     began = time.monotonic()
     while not jobs.collect() and jobs.store.version() == version:
         clock.tick(CLOCK)
@@ -152,15 +205,5 @@ def _wait(jobs: Jobs, picking: Background, clock: _Clock, version: int) -> None:
             time.sleep(pause)
         elif wait([picking.future], pause).done:
             return
-
-
-@contextmanager
-def _driving(store: Store) -> Iterator[_Clock]:
-    if not (lock := acquire(store.folder / LOCK)):
-        raise SetupError(f"{store.folder} is being run by another process; watch it with `campaign status`")
-    with lock:
-        clock = _Clock(store)
-        try:
-            yield clock
-        finally:
-            clock.tick(0)
+        if refused and not jobs.refusals.waiting:
+            return

@@ -54,8 +54,8 @@ class Objective(Section):
             raise ValueError("learn cannot be combined with other goals")
         if any(low >= high for low, high in self.window.values()):
             raise ValueError("a window is [low, high], with low below high")
-        for limit in (each for each in self.limits if each.low >= each.high):
-            raise ValueError(f"at_least must be below at_most for {limit.name}")
+        if crossed := [limit.name for limit in self.limits if limit.low >= limit.high]:
+            raise ValueError(f"at_least must be below at_most for {crossed[0]}")
         return self
 
     @property
@@ -149,13 +149,16 @@ class Dispatch(Section):
     def slots(self) -> int:
         """By default as many jobs as there are cores and 2 GB shares of memory for."""
         cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        return self.workers or max(
-            1, min(1 if self.gpus else cpus // self.cores, int(_usable_gb() / (self.memory_gb or 2)))
-        )
+        return self.workers or max(1, min(cpus // self.cores, int(_usable_gb() / (self.memory_gb or 2))))
 
     @property
     def memory_mb(self) -> float:
         return 1000 * (self.memory_gb or (4 if self.remote else min(8 * self.cores, _usable_gb() / self.slots)))
+
+    @property
+    def requested_mb(self) -> int:
+        """Of a batch system: a quarter more than the job plans with."""
+        return math.ceil(1.25 * self.memory_mb)
 
 
 def _usable_gb() -> float:

@@ -63,7 +63,7 @@ def test_ask_writes_start_geometries_with_the_predicted_distance(tmp_path):
     each = Campaign.open(write_folder(tmp_path))
     each.tell(each.ask(4).assign(barrier=[1, 2, 3, 4], d_hh=[0.85, 0.86, 0.85, 0.86]))
     asked = table(cli("ask", tmp_path, "--geometries", tmp_path / "starts").stdout)
-    reactant, top = map(ase.io.read, sorted((tmp_path / "starts").iterdir()))
+    [reactant], [top] = (map(ase.io.read, tmp_path.glob(f"starts/*-{kind}.xyz")) for kind in ("reactant", "ts"))
     assert (top.info["complex"], len(top) - len(reactant)) == (" ".join(asked[0].values()), 2)
     assert [row["B"] for row in table(cli("results", tmp_path, "--pending").stdout)] == [asked[0]["B"]]
     assert top.get_distance(-1, -2) == pytest.approx(0.855, abs=0.01)

@@ -30,6 +30,19 @@ def test_raising_the_budget_goes_on_as_one_run_would(tmp_path):
     assert keys(one) == keys(two)
 
 
+def test_a_half_used_generator_keeps_nothing_in_this_process_from_going_on(tmp_path):
+    whole, broken = campaign(tmp_path / "whole"), campaign(tmp_path / "broken", budget={"evaluations": 9})
+    whole.run()
+    rounds = broken.rounds()
+    next(rounds)
+    broken.run()
+    campaign(tmp_path / "broken").run()
+    assert keys(broken) == keys(whole)
+    assert broken.evaluate("PH3", "Br", "PH3", "CO").status == "ok"
+    assert broken.status()["driver_running"]
+    assert (list(rounds), broken.status()["driver_running"]) == ([], False)
+
+
 def test_minimising_and_maximising_the_negative_pick_alike(tmp_path):
     low = campaign(tmp_path / "low")
     high = campaign(tmp_path / "high", oracle=Instant(lambda c: -made_up(c)), objective={"maximize": "y"})
@@ -54,7 +67,7 @@ def test_other_goals_run_to_the_budget(tmp_path, objective):
     assert "farthest point" not in {pick.method for pick in each.store.everything()[6:]}
 
 
-@pytest.mark.parametrize("function", [lambda c: 1.0, lambda c: 1 / 0, lambda c: float("nan")])
+@pytest.mark.parametrize("function", [lambda c: 1.0, lambda c: 1 / (c["B"] != "F"), lambda c: float("nan")])
 def test_constant_or_failing_results_do_not_stop_it(tmp_path, function):
     each = campaign(tmp_path, oracle=Instant(function), budget={"evaluations": 100}, loop={"batch": 25})
     each.run()

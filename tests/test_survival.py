@@ -137,8 +137,8 @@ def test_one_complex_that_kills_its_worker_does_not_stop_the_others(tmp_path):
 
 def test_a_machine_that_loses_every_worker_pauses_the_campaign(tmp_path):
     with pytest.raises(PausedError, match="8 workers in a row were lost"):
-        Campaign.open(with_function(tmp_path, "raise MemoryError")).run()
-    assert len(query(tmp_path, "SELECT * FROM results")) <= 2
+        Campaign.open(with_function(tmp_path, "raise MemoryError", budget="evaluations = 2")).run()
+    assert query(tmp_path, "SELECT * FROM results") == []
 
 
 def test_a_moved_campaign_goes_on(tmp_path):

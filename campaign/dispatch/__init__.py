@@ -1,11 +1,29 @@
 """Jobs as processes of their own, which talk to the driver only through files in their folder."""
 
+import re
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from campaign.dispatch.job import Job
     from campaign.settings import Dispatch
+
+
+# Batch systems give their reasons only as text.
+_BUSY = re.compile(
+    r"timed out|temporar|try again|unable to contact|(cannot|unable to) connect|not responding"
+    r"|maxsubmit|grpsubmit|would exceed|max(imum)? number of jobs|jobs are allowed|job threshold",
+    re.IGNORECASE,
+)
+
+
+class RefusedError(Exception):
+    """A batch system did not take a job."""
+
+    @property
+    def for_now(self) -> bool:
+        """Whether it says that it is busy, or that the user has as many jobs as they may."""
+        return bool(_BUSY.search(str(self)))
 
 
 class Backend:
@@ -16,6 +34,7 @@ class Backend:
         self.dispatch = dispatch
 
     def start(self, job: Job) -> None:
+        """May raise `RefusedError`."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -28,7 +47,11 @@ class Backend:
 
     @staticmethod
     def withdraw(job: Job) -> None:
-        """Takes the job out of its queue."""
+        """Takes the job out of its queue. Any process may ask."""
+
+    @staticmethod
+    def release(job: Job) -> None:
+        """The driver has settled the job, and lets go of whatever it kept for it."""
 
 
 def backend(kind: str) -> type[Backend]:

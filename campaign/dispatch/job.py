@@ -1,52 +1,37 @@
-"""The files of one attempt."""
+"""The files of one attempt, and what they say of its worker."""
 
 import json
+import logging
 import math
 import os
 import signal
 import socket
-import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from campaign.dispatch import backend
 from campaign.dispatch.locks import is_held
-from oracles.task import Outcome, gradient_calls
+from campaign.dispatch.messages import Ending, Order
+from oracles.errors import CalculationError
+from oracles.task import gradient_calls
+
+log = logging.getLogger(__name__)
 
 HEARTBEAT = 5.0  # seconds
 SILENCE = 120.0  # after which a worker on another host is taken for dead; network file systems lag by up to a minute
-TIME_LIMIT = "it met the time limit of a job"
-
-
-@dataclass(frozen=True)
-class Order:
-    kind: str
-    cores: int = 1
-    seconds: float = math.inf  # from when the worker starts
-    deadline: float = math.inf  # on the clock, however long it has queued
-    when_out: str = TIME_LIMIT
-    devices: list[str] = field(default_factory=list)  # GPUs, where no scheduler hands them out
-    name: str = field(default_factory=lambda: f"campaign-{os.urandom(6).hex()}")
-    path: list[str] = field(default_factory=lambda: [*map(os.path.abspath, sys.path)])
-
-
-@dataclass(frozen=True)
-class Ending:
-    """An outcome, or else why there is none: `lost`, `cancelled` or `out of time`."""
-
-    state: str
-    reason: str = ""
-    core_seconds: float = 0.0
-    host: str = ""
-    outcome: Outcome | None = None
-    versions: dict[str, str] = field(default_factory=dict)
+GRACE = 1.0  # seconds past its limit that a worker on this host has to end itself
+START_UP = 10.0  # seconds that a local worker may take to make its claim, on top of its time
 
 
 @dataclass(frozen=True)
 class Job:
+    """Times are written in the files. Their dates, which a copy changes, serve only to tell that a worker lives."""
+
     folder: Path  # shared by the attempts of one try
     attempt: int
 
@@ -57,17 +42,22 @@ class Job:
     def log(self) -> Path:
         return self.folder / "log.txt"
 
+    @property
+    def queue_log(self) -> Path:
+        """What a batch system and its job script print."""
+        return self.file("queue.txt")
+
     def prepare(self, order: Order, work: bytes) -> None:
         """`work` is the pickled oracle and task."""
         self.file("task").parent.mkdir(parents=True, exist_ok=True)
         for leftover in self.file("task").parent.glob(f"{self.attempt}.*"):
             leftover.unlink()
         self.file("task").write_bytes(work)
-        self._draft(asdict(order)).rename(self.file("order"))
+        self._write("order", asdict(order))
 
     @property
     def order(self) -> Order | None:
-        return Order(**fields) if (fields := self._read("order")) else None
+        return self._read("order", lambda fields: Order(**fields))
 
     def stake(self, claim: dict[str, Any]) -> bool:
         """Only the first claim holds. An empty one keeps a worker from ever starting."""
@@ -81,17 +71,29 @@ class Job:
         return True
 
     def claim(self) -> dict[str, Any] | None:
-        return self._read("claim")
+        return self._read("claim", _checked_claim)
+
+    def beat(self) -> None:
+        self._write("beat", time.time())
 
     def finish(self, ending: Ending) -> None:
-        self._draft(asdict(ending)).rename(self.file("result"))
+        self._write("result", asdict(ending))
 
     @property
     def alive(self) -> bool:
         """Queued or running."""
-        if not (order := self.order) or self.file("result").exists():
+        claim = self.claim()
+        if claim == {} or self.file("result").exists():
             return False
-        return self._beating() or backend(order.kind).holds(self)
+        if not claim:
+            return is_held(self.file("lock")) or self._scheduled()
+        if _is_here(claim):
+            return is_held(self.file("lock"))
+        return not self.file("died").exists() and (self._beating() or self._scheduled())
+
+    @property
+    def called_off(self) -> bool:
+        return self.file("cancel").exists() or self.file("over").exists()
 
     @property
     def progressed(self) -> bool:
@@ -100,41 +102,103 @@ class Job:
 
     def ending(self) -> Ending | None:
         """None while it is alive. Once it has answered otherwise, the worker does no more."""
+        self.enforce_limit()
         if self.alive:  # asked first: a job writes its result before it lets go
             return None
-        if fields := self._read("result"):
-            return Ending(**fields | {"outcome": fields["outcome"] and Outcome.from_dict(fields["outcome"])})
-        state, order = "cancelled" if self.file("cancel").exists() else "lost", self.order
-        if not order or self.stake({}) or not (claim := self.claim()):
-            return Ending(state, "the worker never started")
-        if self._beating() or self.file("result").exists():  # it started just now
+        if ending := self._read("result", Ending.from_dict):
+            return ending
+        if not self.file("order").exists():
+            return Ending("lost", "the worker never started")
+        self.stake({})
+        if self.alive:  # it started just now
             return None
+        if ending := self._read("result", Ending.from_dict):
+            return ending
         self.file("over").touch()
-        seconds = min(self.file("claim").stat().st_mtime + HEARTBEAT / 2, time.time()) - claim["began"]
-        seconds = min(max(seconds, 0), order.seconds)
-        return Ending(state, "" if state == "cancelled" else "the worker died", seconds * order.cores, claim["host"])
+        self.withdraw()  # a batch system may have put it back in its queue
+        return self._without_result()
+
+    def enforce_limit(self) -> None:
+        """Ends it if its time is up, since a worker that is stopped or stuck in C code cannot do so itself."""
+        if not (order := self.order) or self.file("result").exists():
+            return
+        if claim := self.claim():
+            if time.time() > order.limit(claim["began"]) + (GRACE if _is_here(claim) else SILENCE) and self.alive:
+                self.kill()
+        elif time.time() > (order.limit(order.placed + START_UP) if order.kind == "local" else order.deadline):
+            self.stake({})
 
     def cancel(self) -> None:
         """It ends soon after. A worker on another host sees the mark at its next heartbeat."""
-        if not (order := self.order) or self.file("result").exists():
+        if not self.file("order").exists() or self.file("result").exists():
             return
         self.file("cancel").touch()
-        if self.stake({}):
+        if not self.stake({}) and (claim := self.claim()) and _is_here(claim):
+            self.kill()
+        self.withdraw()
+
+    def kill(self) -> None:
+        """Ends the worker's whole process group if that is on this host, and else gives the worker up."""
+        if not (claim := self.claim()) or not self.alive:  # once it is dead, its process id may be another's
+            return
+        try:
+            self._write("died", time.time())
+        finally:
+            if _is_here(claim):
+                with suppress(ProcessLookupError):
+                    os.killpg(claim["pid"], signal.SIGKILL)
+
+    def withdraw(self) -> None:
+        if order := self.order:
             backend(order.kind).withdraw(self)
-        elif (claim := self.claim()) and claim["host"] == socket.gethostname() and self._beating():
-            with suppress(ProcessLookupError):
-                os.killpg(claim["pid"], signal.SIGKILL)
+
+    def _without_result(self) -> Ending:
+        """It is charged until it was last seen alive."""
+        order, claim = self.order or Order("local"), self.claim()
+        if claim:
+            last_seen = max(claim["began"], *(self._read(kind, float) or 0.0 for kind in ("beat", "died")))
+            limit = order.limit(claim["began"])
+            cost, host = max(min(last_seen, limit) - claim["began"], 0) * order.cores, claim["host"]
+            reason = "its result is damaged" if self.file("result").exists() else "the worker died"
+        else:
+            last_seen, limit, cost, host = time.time(), order.deadline, 0.0, ""
+            reason = "the worker never started" if claim == {} else "its claim is damaged"
+        if self.file("cancel").exists():
+            ending = Ending("cancelled", "", cost, host)
+        elif last_seen >= limit:
+            ending = Ending("out of time", order.when_out, cost, host)
+        else:
+            ending = Ending("lost", reason, cost, host)
+        if claim:
+            with self.log.open("a") as file:
+                print(f"result: {ending}", file=file)
+        return ending
+
+    def _scheduled(self) -> bool:
+        order = self.order
+        return order is not None and backend(order.kind).holds(self)
 
     def _beating(self) -> bool:
-        if not (claim := self.claim()) or claim["host"] == socket.gethostname():
-            return is_held(self.file("lock"))
-        # Locks may not reach across hosts, and clocks differ: both times are the file server's.
-        self.file("now").touch()
-        return self.file("now").stat().st_mtime - self.file("claim").stat().st_mtime < SILENCE
+        """Of a worker on another host, which locks may not reach. Clocks differ, so both times are the server's."""
+        try:
+            self.file("now").touch()
+            now = self.file("now").stat().st_mtime
+        except OSError:  # read-only
+            now = time.time()
+        latest = self.file("beat") if self.file("beat").exists() else self.file("claim")
+        return now - latest.stat().st_mtime < SILENCE
 
-    def _read(self, kind: str) -> Any:
-        with suppress(FileNotFoundError):
-            return json.loads(self.file(kind).read_text())
+    def _read[T](self, kind: str, parse: Callable[[Any], T]) -> T | None:
+        try:
+            return parse(json.loads(self.file(kind).read_bytes()))
+        except FileNotFoundError:
+            return None
+        except ValueError, TypeError, KeyError, AttributeError, CalculationError:
+            _name_damaged(self.file(kind))
+            return None
+
+    def _write(self, kind: str, content: Any) -> None:
+        self._draft(content).rename(self.file(kind))
 
     def _draft(self, content: Any) -> Path:
         """To be renamed or linked, so that a reader sees all of it or nothing."""
@@ -143,3 +207,18 @@ class Job:
             file.flush()
             os.fsync(file.fileno())
         return path
+
+
+def _checked_claim(fields: dict[str, Any]) -> dict[str, Any]:
+    if fields == {}:
+        return fields
+    return fields | {"began": float(fields["began"]), "host": str(fields["host"])}
+
+
+def _is_here(claim: dict[str, Any]) -> bool:
+    return claim["host"] == socket.gethostname()
+
+
+@cache  # once for each file
+def _name_damaged(path: Path) -> None:
+    log.warning("%s is damaged, and is passed over", path)

@@ -5,11 +5,12 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from campaign.dispatch import Backend
-from campaign.dispatch.job import Job
+from campaign.dispatch.job import HEARTBEAT, Job
 from campaign.dispatch.locks import acquire
 
 THREAD_COUNTS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"]
@@ -22,18 +23,19 @@ _children: list[subprocess.Popen] = []
 
 class Local(Backend):
     def start(self, job: Job) -> None:
-        _children[:] = [each for each in [*_children, spawn(job)] if each and each.poll() is None]
+        _children[:] = [child for child in [*_children, spawn(job)] if child and child.poll() is None]
 
 
 def spawn(job: Job) -> subprocess.Popen | None:
     """None if it has a worker already, or is not to have one."""
-    if job.claim() is not None or not (order := job.order) or not (lock := acquire(job.file("lock"), patience=10)):
+    if job.file("claim").exists() or not (order := job.order) or not (lock := acquire(job.file("lock"), patience=10)):
         return None
     environment = _blas_kernels() | NO_SPINNING | os.environ | dict.fromkeys(THREAD_COUNTS, str(order.cores))
     environment["PYTHONPATH"] = os.pathsep.join(order.path)
+    environment["PYTHONIOENCODING"] = "utf-8:backslashreplace"  # so that printing an odd file name is no error
     if order.devices:
         environment["CUDA_VISIBLE_DEVICES"] = ",".join(order.devices)
-    arguments = [job.folder, job.attempt, time.time()]
+    arguments = [job.folder, job.attempt, time.time(), lock.fileno()]
     # The worker inherits the lock, so at no moment is it alive without holding it.
     with lock, job.log.open("a") as log:
         return subprocess.Popen(
@@ -55,7 +57,16 @@ def _blas_kernels() -> dict[str, str]:
 
 
 def see_through(job: Job) -> None:
-    """What a scheduler runs. The worker is a process apart, out of reach of its signal handlers and thread counts."""
-    worker = spawn(job)
+    """What a scheduler runs. The worker is a process apart, out of reach of its signal handlers and thread counts.
+
+    The driver cannot signal a worker on another host, so this stands in for it.
+    """
+    worker, looked = spawn(job), time.monotonic()
     while worker and worker.poll() is None and not leaving.wait(0.1):
-        pass
+        if time.monotonic() - looked > HEARTBEAT:
+            looked = time.monotonic()
+            with suppress(OSError):  # a network file system may come back
+                job.beat()
+                job.enforce_limit()
+                if job.called_off:
+                    job.kill()

@@ -9,10 +9,10 @@ import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from campaign.dispatch import Backend
+from campaign.dispatch import Backend, RefusedError
 from campaign.dispatch.job import Job
 from campaign.dispatch.local import see_through
-from oracles.errors import PausedError, SetupError
+from oracles.errors import SetupError
 
 if TYPE_CHECKING:
     from campaign.settings import Dispatch
@@ -21,30 +21,44 @@ log = logging.getLogger(__name__)
 
 FRESH = 10.0  # seconds for which an answer of squeue is believed
 SPARE_MINUTES = 2  # so that the worker's own limit comes first
+WAITING = ("PENDING", "REQUEUE", "SPECIAL_EXIT")  # how the states of a job without a node begin
+# What sbatch takes in place of each of our own options, and refuses beside it.
+ALTERNATIVES = {
+    "mem": {"mem", "mem_per_cpu", "mem_per_gpu"},
+    "cpus_per_task": {"cpus_per_task", "cpus_per_gpu"},
+    "gpus_per_node": {"gpus_per_node", "gpus", "gpus_per_task", "gpus_per_socket", "num_gpus"},
+}
 
 
 @dataclass
 class _Queue:
     """By squeue, since submitit asks sacct, which not every cluster has."""
 
-    names: set[str] = field(default_factory=set)
+    states: dict[str, str] = field(default_factory=dict)  # by the job's name
     asked: float = -math.inf
     failing: bool = False
 
-    def __contains__(self, name: str) -> bool:
-        if time.monotonic() - self.asked > FRESH or not (self.failing or name in self.names):
-            # Defaults such as SQUEUE_PARTITION would hide jobs.
-            environment = {key: value for key, value in os.environ.items() if not key.startswith("SQUEUE_")}
-            command = ["squeue", "--all", "--noheader", "--format=%j", f"--user={os.getuid()}"]
-            try:
-                done = subprocess.run(command, capture_output=True, text=True, check=True, env=environment, timeout=60)
-                self.names, self.failing = set(done.stdout.split()), False
-            except (OSError, subprocess.SubprocessError) as error:
-                if not self.failing:
-                    log.warning("squeue does not answer, so its jobs are taken to be alive: %s", error)
-                self.failing = True
-            self.asked = time.monotonic()
-        return self.failing or name in self.names
+    def state(self, name: str) -> str | None:
+        """None if the job has left the queue."""
+        if time.monotonic() - self.asked > FRESH or not (self.failing or name in self.states):
+            self._ask()
+        return "UNKNOWN" if self.failing else self.states.get(name)
+
+    def _ask(self) -> None:
+        # Defaults such as SQUEUE_PARTITION would hide jobs.
+        environment = {key: value for key, value in os.environ.items() if not key.startswith("SQUEUE_")}
+        command = ["squeue", "--all", "--noheader", "--format=%j %T", f"--user={os.getuid()}"]
+        try:
+            done = subprocess.run(
+                command, capture_output=True, text=True, errors="replace", check=True, env=environment, timeout=60
+            )
+            rows = [line.partition(" ") for line in done.stdout.splitlines()]
+            self.states, self.failing = {name: state for name, _, state in rows}, False
+        except (OSError, subprocess.SubprocessError) as error:
+            if not self.failing:
+                log.warning("squeue does not answer, so its jobs are taken to be alive: %s", error)
+            self.failing = True
+        self.asked = time.monotonic()
 
 
 _queue = _Queue()
@@ -62,34 +76,45 @@ class Slurm(Backend):
 
         order = job.order
         assert order
-        own: dict[str, Any] = {"job_name": order.name, "time": math.ceil(order.seconds / 60) + SPARE_MINUTES}
-        logs = dict.fromkeys(["output", "error"], str(job.log).replace("%", "%%"))
-        own["additional_parameters"] = logs | self.dispatch.options.get("additional_parameters", {})
+        for_job: dict[str, Any] = {"job_name": order.name, "time": math.ceil(order.seconds / 60) + SPARE_MINUTES}
+        logs = dict.fromkeys(["output", "error"], str(job.queue_log).replace("%", "%%"))
+        for_job["additional_parameters"] = logs | self.dispatch.options.get("additional_parameters", {})
         try:
-            self._executor(str(job.file("slurm")), own).submit(see_through, job)
+            self._executor(str(job.file("slurm")), for_job).submit(see_through, job)
         except (FailedJobError, FailedSubmissionError) as error:
-            raise PausedError(f"SLURM refused a job: {error}") from None
-        _queue.names.add(order.name)
+            raise RefusedError(f"SLURM refused a job: {error}") from None
+        _queue.states[order.name] = "PENDING"
 
     @staticmethod
     def holds(job: Job) -> bool:
-        return (order := job.order) is not None and order.name in _queue
+        """A job that was requeued after its worker had started is over: the next attempt goes on from there."""
+        if not (order := job.order) or (state := _queue.state(order.name)) is None:
+            return False
+        return not (state.startswith(WAITING) and job.file("claim").exists())
 
     @staticmethod
     def withdraw(job: Job) -> None:
         order = job.order
         assert order
-        subprocess.run(["scancel", f"--name={order.name}", f"--user={os.getuid()}"], check=False)
-        _queue.names.discard(order.name)
+        try:
+            subprocess.run(["scancel", f"--name={order.name}", f"--user={os.getuid()}"], check=False, timeout=60)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            log.warning("the SLURM job %s could not be cancelled: %s", order.name, error)
+        _queue.states.pop(order.name, None)
 
-    def _executor(self, folder: str, own: dict[str, Any]) -> Any:
+    def _executor(self, folder: str, for_job: dict[str, Any]) -> Any:
         import submitit
 
         dispatch, executor = self.dispatch, submitit.SlurmExecutor(folder, max_num_timeout=0)
-        wishes = {"cpus_per_task": dispatch.cores, "mem": f"{math.ceil(dispatch.memory_mb * 1.25)}M"}
-        wishes |= {"gpus_per_node": dispatch.gpus or None, "wckey": None, "signal_delay_s": 0, "use_srun": False}
+        given = dispatch.options | dispatch.options.get("additional_parameters", {})
+        named = {key.replace("-", "_") for key in given}
+        if "gpu" in str(given.get("gres", "")):
+            named.add("gpus")
+        needs = {"cpus_per_task": dispatch.cores, "mem": f"{dispatch.requested_mb}M", "gpus_per_node": dispatch.gpus}
+        wishes = {key: value for key, value in needs.items() if value and not named & ALTERNATIVES[key]}
+        wishes |= {"wckey": None, "signal_delay_s": 0, "use_srun": False}
         try:
-            executor.update_parameters(**wishes | dispatch.options | own)
+            executor.update_parameters(**wishes | dispatch.options | for_job)
         except ValueError as error:
             raise SetupError(f"[dispatch] options: {' '.join(str(error).split())}") from None
         return executor

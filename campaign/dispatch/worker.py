@@ -1,93 +1,114 @@
 """One attempt, from its claim to its result."""
 
-import errno
 import faulthandler
 import logging
+import math
 import os
 import pickle
 import signal
 import socket
+import subprocess
 import sys
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
+from typing import IO
 
-from campaign.dispatch.job import HEARTBEAT, Ending, Job
-from oracles.errors import CalculationError
-from oracles.task import Oracle, Outcome, Task, gradient_calls
+from campaign.dispatch.calling import call, ending_of
+from campaign.dispatch.job import HEARTBEAT, Job
+from campaign.dispatch.messages import Ending, Order
+from oracles.task import gradient_calls
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("campaign.dispatch.worker")  # `__name__` is `__main__`
 
 RECORDED_VERSIONS = ["pyscf", "tblite", "dftd3", "dftd4", "rdkit", "numpy", "gpu4pyscf-cuda12x"]
 MARGIN = 0.3  # seconds before its time is up that a job ends itself
+# `read` returns once the worker is dead, however it died. Process 0 is the whole group.
+GUARD = """trap '' TERM INT HUP; read -r line; date +%s > "$1.part" && mv "$1.part" "$1"; kill -s KILL 0"""
 
 
-def outcome_of(oracle: Oracle, task: Task) -> Outcome:
-    """Whatever goes wrong for one complex is its reason. The machine's faults are not the complex's."""
-    try:
-        return oracle(task)
-    except CalculationError as error:
-        return Outcome("failed", reason=str(error))
-    except Exception as error:
-        if isinstance(error, MemoryError) or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        log.exception("the oracle raised an exception")
-        return Outcome("failed", reason=f"{type(error).__name__}: {error}")
+class Worker:
+    """It leads a process group, which ends with it."""
+
+    def __init__(self, job: Job, order: Order, began: float, lock: IO[str]) -> None:
+        self.job, self.order, self.began = job, order, began
+        self._ending = threading.Lock()
+        command = ["/bin/sh", "-c", GUARD, "guard", str(job.file("died"))]
+        self._guard = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, pass_fds=[lock.fileno()])
+        # The oracle's own processes must not hold what tells that the worker lives.
+        assert self._guard.stdin
+        os.set_inheritable(lock.fileno(), False)
+        os.register_at_fork(after_in_child=lock.close)
+        os.register_at_fork(after_in_child=self._guard.stdin.close)
+
+    def work(self) -> None:
+        try:
+            self.job.beat()
+            threading.Thread(target=self._keep_time, daemon=True).start()
+            oracle, task = pickle.loads(self.job.file("task").read_bytes())
+            oracle.set_up_process(task)
+            ending = call(oracle, task)
+        except BaseException as error:
+            ending = ending_of(error, "machine")
+        self._end(ending)
+
+    def _keep_time(self) -> None:
+        limit = self.order.limit(self.began)
+        if limit < math.inf:  # this timer needs no GIL, so it ends C code while no driver is there to do so
+            faulthandler.dump_traceback_later(max(limit - time.time(), 0) + HEARTBEAT, exit=True)
+        while (left := limit - MARGIN - time.time()) > 0:
+            age = time.time() - self.began
+            time.sleep(min(left, HEARTBEAT, max(age / 5, 0.5)))  # a crash is charged up to the last beat
+            try:
+                self.job.beat()
+            except FileNotFoundError:
+                self._end(Ending("cancelled", "its folder was deleted"))
+            except OSError as error:  # a network file system may come back
+                log.warning("no heartbeat: %s", error)
+                continue
+            if self.job.called_off:
+                self._end(Ending("cancelled"))
+        self._end(Ending("out of time", self.order.when_out))
+
+    def _end(self, ending: Ending) -> None:
+        with self._ending:
+            try:
+                if ending.traceback:
+                    log.error("%s", ending.traceback.rstrip())
+                log.info("result: %s", ending)
+                cost = (time.time() - self.began) * self.order.cores
+                self.job.finish(replace(ending, core_seconds=cost, host=socket.gethostname(), versions=_versions()))
+                self.job.file("task").unlink()
+                self._guard.kill()
+                self._guard.wait()  # in a container, nothing else may reap it
+            finally:
+                os.killpg(os.getpid(), signal.SIGKILL)  # with any program that the oracle left running
 
 
 def _versions() -> dict[str, str]:
     """Of the libraries that were used."""
     found = {}
-    for name in (each for each in RECORDED_VERSIONS if each.split("-")[0] in sys.modules):
-        with suppress(metadata.PackageNotFoundError):
-            found[name] = metadata.version(name)
+    for name in RECORDED_VERSIONS:
+        if name.split("-")[0] in sys.modules:
+            with suppress(metadata.PackageNotFoundError):
+                found[name] = metadata.version(name)
     return found
 
 
-def work(job: Job, began: float) -> None:
-    host, ended, order = socket.gethostname(), threading.Lock(), job.order
-    claim = {"pid": os.getpid(), "host": host, "began": began, "calls": gradient_calls(job.folder)}
-    if not order or not job.stake(claim):
-        return
-
-    def end(state: str, reason: str, outcome: Outcome | None = None) -> None:
-        with ended:
-            try:
-                job.finish(Ending(state, reason, (time.time() - began) * order.cores, host, outcome, _versions()))
-                job.file("task").unlink()
-            finally:
-                os.killpg(os.getpid(), signal.SIGKILL)  # with any program that the oracle left running
-
-    def watch() -> None:
-        while (left := min(began + order.seconds, order.deadline) - MARGIN - time.time()) > 0:
-            time.sleep(min(left, HEARTBEAT))
-            try:
-                os.utime(job.file("claim"))
-            except FileNotFoundError:
-                end("cancelled", "its folder was deleted")
-            except OSError as error:  # a network file system may come back
-                log.warning("no heartbeat: %s", error)
-                continue
-            if job.file("cancel").exists() or job.file("over").exists():
-                end("cancelled", "")
-        end("out of time", order.when_out)
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        oracle, task = pickle.loads(job.file("task").read_bytes())
-        oracle.set_up_process(task)
-        outcome = outcome_of(oracle, task)
-    except BaseException as error:
-        log.exception("the worker could not go on")
-        end("lost", f"{type(error).__name__}: {error}")
-    else:
-        end(outcome.status, outcome.reason, outcome)
-
-
-if __name__ == "__main__":
+def main(folder: str, attempt: str, began: str, lock: str) -> None:
+    """`lock` is the descriptor of the job's lock, which this process has inherited."""
     faulthandler.enable()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("oracles").setLevel(logging.INFO)
-    work(Job(Path(sys.argv[1]), int(sys.argv[2])), float(sys.argv[3]))
+    log.setLevel(logging.INFO)
+    job = Job(Path(folder), int(attempt))
+    claim = {"pid": os.getpid(), "host": socket.gethostname(), "began": float(began)}
+    if (order := job.order) and job.stake(claim | {"calls": gradient_calls(job.folder)}):
+        Worker(job, order, float(began), os.fdopen(int(lock))).work()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

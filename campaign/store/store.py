@@ -19,6 +19,7 @@ from oracles.task import LOWEST, Outcome
 __all__ = ["FILE", "VERSION", "Store", "now"]
 
 CONCLUDED = "('ok', 'failed', 'barrierless', 'stopped')"  # the states of an attempt that gave an outcome
+LAST_SUCCESS = "(SELECT id FROM attempts WHERE state IN ('ok', 'barrierless', 'stopped') ORDER BY id DESC LIMIT 1)"
 
 
 def now() -> str:
@@ -158,6 +159,11 @@ class Store:
         """How many results there were, and the chance of a better one."""
         return self._connection.execute("SELECT results, chance FROM outlooks ORDER BY id")
 
+    def reopened(self) -> list[int]:
+        """The picks that wait for their other channels."""
+        query = "SELECT pick FROM channels EXCEPT SELECT pick FROM results"
+        return [pick for (pick,) in self._connection.execute(query)]
+
     def retractions(self, pick: int) -> list[Outcome]:
         query = "SELECT status, properties, reason, channel FROM retractions WHERE pick = ?"
         return [
@@ -171,10 +177,14 @@ class Store:
     def running(self) -> list[Attempt]:
         return self._attempts("state = 'running'")
 
-    def since_last_answer(self) -> list[Attempt]:
-        """Those begun after the last in which the oracle ran through, and that still run or ended in an exception."""
-        answered = f"SELECT id FROM attempts WHERE state IN {CONCLUDED} AND fault = '' ORDER BY id DESC LIMIT 1"
-        return self._attempts(f"id > coalesce(({answered}), 0) AND (state = 'running' OR fault != '')")
+    def since_last_success(self) -> list[Attempt]:
+        """Those begun after the last that succeeded, and that still run or ended in an exception."""
+        return self._attempts(f"id > coalesce({LAST_SUCCESS}, 0) AND (state = 'running' OR fault != '')")
+
+    def picks_taken_back(self) -> int:
+        """How many, while no attempt has succeeded yet."""
+        query = f"SELECT count(DISTINCT pick) FROM attempts WHERE state = 'taken back' AND {LAST_SUCCESS} IS NULL"
+        return self._one(query)
 
     def paused_since(self, attempt: int) -> bool:
         return bool(self._one("SELECT count(*) FROM attempts WHERE id > ? AND state = 'taken back'", attempt))
@@ -355,11 +365,13 @@ class Store:
         """Adds the numbers that a finished pick and its channels lack. Those that they have stay as they are."""
         missing = {name: value for name, value in outcome.properties.items() if name not in pick.properties}
         self.add_measurements(pick.id, missing)
-        found = outcome.channels or {outcome.channel or pick.channel: outcome}
-        for name, stored in self.channels(pick.id).items():
-            if name in found and stored.status == "ok":
-                merged = replace(stored, properties={**found[name].properties, **stored.properties})
-                self.add_channels(pick.id, {name: merged})
+        stored = self.channels(pick.id)
+        for name, found in {pick.channel: outcome, **outcome.channels}.items():
+            if name in stored and stored[name].status == "ok":
+                merged = {**found.properties, **stored[name].properties}
+                self.add_channels(pick.id, {name: replace(stored[name], properties=merged)})
+            elif name not in stored and name != pick.channel:
+                self.add_channels(pick.id, {name: found})
         if missing and outcome.reason not in (pick.reason or ""):
             doubts = "; ".join(filter(None, [pick.reason, outcome.reason]))
             self._write("UPDATE results SET reason = ? WHERE pick = ?", [doubts, pick.id])
