@@ -35,7 +35,7 @@ META_GGA_EXCHANGE = 0.07  # a meta-GGA's gap is wider too, as if by this share o
 XTB_OTHER_METALS = 0.9  # eV; xTB's gaps of their complexes are narrower than DFT's
 
 LARGEST_RELAXATION = 60 * KCAL  # that a triplet may gain on leaving the singlet's geometry, where it may change state
-UNSTABLE_WITHIN = 25 * KCAL  # a closed shell breaks its symmetry only if the vertical triplet is this near
+UNSTABLE_WITHIN = 35 * KCAL  # a closed shell breaks its symmetry only if the vertical triplet is this near
 RESOLUTION = 0.1 * KCAL
 # A triplet this near may really be the lower. Without exact exchange, compact shells pair too readily.
 FUNCTIONAL_ERROR, SEMILOCAL_COMPACT_ERROR = 3 * KCAL, 8 * KCAL

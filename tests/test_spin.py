@@ -37,7 +37,7 @@ def test_singlet_methylene_is_not_the_ground_state(level, tmp_path):
 
 def test_a_stretched_bond_is_unstable(tmp_path):
     with pytest.raises(LowerStateError, match="closed shell is unstable"):
-        doubt_of(STRETCHED, "pbe/def2-svp", tmp_path)
+        doubt_of(STRETCHED, "pbe0/def2-svp", tmp_path)
 
 
 def test_the_tuned_triplet_is_pyscf_s():

@@ -8,7 +8,7 @@ from oracles.molecules.species import Species
 
 # Seconds for Ir(imidazole)2(CO)F + H2 in def2-SVP. The tuned engine's include the search's share.
 FUNCTIONS, ATOMS = 264, 24
-TUNED, STOCK, SOLVENT, VV10 = 5.0, 80.0, 270.0, 900.0
+TUNED, STOCK, SOLVENT, VV10 = 5.0, 80.0, 270.0, 1900.0
 TUNED_EXPONENT, STOCK_EXPONENT = 2.2, 2.45  # of the number of functions, between 14 and 74 atoms
 # Factors on stock PySCF's time.
 HYBRID, RANGE_SEPARATED, META_GGA, OPEN_SHELL = 1.2, 1.3, 3.0, 1.3

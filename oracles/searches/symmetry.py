@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
@@ -44,7 +45,7 @@ def symmetry_number(numbers: Sequence[int], positions: Array) -> int:
     return len(_group_of(found))
 
 
-def _trial_rotations(centred: Array, alike: Array) -> Iterator[Rotation]:
+def _trial_rotations(centred: Array, alike: NDArray) -> Iterator[Rotation]:
     """Those that take two far-out atoms to any two like them."""
     radii = np.linalg.norm(centred, axis=1)
     first = radii.argmax()
