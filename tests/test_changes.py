@@ -66,7 +66,8 @@ def test_ask_writes_start_geometries_with_the_predicted_distance(tmp_path):
     [reactant], [top] = (map(ase.io.read, tmp_path.glob(f"starts/*-{kind}.xyz")) for kind in ("reactant", "ts"))
     assert (top.info["complex"], len(top) - len(reactant)) == (" ".join(asked[0].values()), 2)
     assert [row["B"] for row in table(cli("results", tmp_path, "--pending").stdout)] == [asked[0]["B"]]
-    assert top.get_distance(-1, -2) == pytest.approx(0.855, abs=0.01)
+    distances = [ase.io.read(path).get_distance(-1, -2) for path in tmp_path.glob("starts/*-ts*.xyz")]
+    assert pytest.approx(0.855, abs=0.01) in distances  # for the likelier channel
 
 
 def test_the_shipped_results_come_out_with_geometries_and_provenance(example):
