@@ -1,7 +1,7 @@
 """The extended xyz files that a job leaves."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import ase.io
 import numpy as np
@@ -28,7 +28,15 @@ def as_atoms(complex_: Complex, species: Species, positions: Array, **info: Any)
 
 def write_structure(path: Path, complex_: Complex, species: Species, positions: Array, **info: Any) -> None:
     with written_whole(path) as draft:
-        ase.io.write(draft, as_atoms(complex_, species, positions, **info), format="extxyz")
+        write_atoms(draft, as_atoms(complex_, species, positions, **info))
+
+
+def write_atoms(file: Path | TextIO, atoms: ase.Atoms) -> None:
+    """ASE's reader takes a backslash, as in a SMILES, for an escape, and its writer does not double one."""
+    escaped = atoms.copy()
+    escaped.calc = atoms.calc
+    escaped.info |= {key: text.replace("\\", "\\\\") for key, text in atoms.info.items() if isinstance(text, str)}
+    ase.io.write(file, escaped, format="extxyz")
 
 
 def read_structure(path: Path) -> ase.Atoms:
