@@ -2,22 +2,24 @@
 
 import difflib
 import inspect
+import json
 import re
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args, get_origin
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
 from campaign.budget import Budget
-from campaign.references import Reference, is_reference
+from campaign.references import Reference, is_reference, portable
 from campaign.settings import Choice, Count, Dispatch, Loop, Model, Names, Objective, Section
 from oracles.errors import SetupError, one_of
+from oracles.task import Oracle
 
 if TYPE_CHECKING:
     from campaign.space.space import Space
-    from oracles.task import Oracle
 
 FILE = "campaign.toml"
 STRICT = ConfigDict(extra="forbid", strict=True, arbitrary_types_allowed=True, protected_namespaces=())
@@ -59,7 +61,7 @@ class OracleSection(Section):
 
     def build(self, folder: Path, objective: Objective) -> Oracle:
         made = self._class(folder)
-        keys, given = dict(inspect.signature(made, eval_str=True).parameters), dict(self.model_extra or {})
+        keys, given = dict(inspect.signature(made, eval_str=True).parameters), self._written
         known = {"wanted": objective.names} if keys.pop("wanted", None) else {}
         fields: dict[str, Any] = {
             key: (Any if it.annotation is it.empty else it.annotation, ... if it.default is it.empty else it.default)
@@ -73,7 +75,29 @@ class OracleSection(Section):
             arguments.model_validate(given)
         except ValidationError as error:
             raise SetupError(_explained(error, arguments, "oracle")) from None
-        return made(**known, **given)
+        if is_reference(self.kind):
+            made = _held_to(made, self._fixed(made, fields, folder))
+        oracle = made(**known, **given)
+        if self.kind == "table" and isinstance(given["path"], Path):
+            oracle.path_in_campaign = portable(self._written["path"], folder)  # type: ignore[attr-defined]
+        return oracle
+
+    @property
+    def _written(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+    def _fixed(self, made: type[Oracle], fields: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+        """The user's class and its arguments. A built-in base class judges its own, such as `device`."""
+        built_in = [base for base in made.__mro__ if base.__module__.startswith("oracles.")]
+        free = {"channel", *(key for base in built_in for key in inspect.signature(base).parameters)}
+        fixed: dict[str, Any] = {"class": Reference.parse(self.kind, folder).code_name}
+        for key, (annotation, default) in fields.items():
+            value = self._written.get(key, default)
+            if isinstance(value, str) and isinstance(_meant(value, annotation, folder), Path):
+                value = portable(value, folder)
+            if key not in free:
+                fixed[f"argument {key}"] = _as_stored(value)
+        return fixed
 
     def _class(self, folder: Path) -> type[Oracle]:
         import oracles
@@ -81,9 +105,25 @@ class OracleSection(Section):
         if not is_reference(self.kind):
             return getattr(oracles, one_of(oracles.KINDS, self.kind, "[oracle] kind"))
         found = Reference.parse(self.kind, folder).load()
-        if not (isinstance(found, type) and issubclass(found, oracles.Oracle)):
+        if not (isinstance(found, type) and issubclass(found, Oracle)):
             raise SetupError(f'[oracle] kind {self.kind!r} is no subclass of Oracle; for a function, kind is "python"')
         return found
+
+
+def _as_stored(value: Any) -> Any:
+    """NaN as text, so that it equals itself; an object by its type's name, since its `repr` may hold an address."""
+    text = json.dumps(value, default=lambda it: str(it) if isinstance(it, Path | date | time) else type(it).__name__)
+    return json.loads(text, parse_constant=str)
+
+
+def _held_to(made: type[Oracle], fixed: Mapping[str, Any]) -> type[Oracle]:
+    """A subclass whose identity also holds these, but for arguments that the class names there itself."""
+
+    def identity(oracle: Oracle) -> dict[str, Any]:
+        stated = made.identity(oracle)
+        return {key: value for key, value in fixed.items() if key.removeprefix("argument ") not in stated} | stated
+
+    return type(made.__name__, (made,), {"identity": identity, "__module__": made.__module__, "__doc__": made.__doc__})
 
 
 def _meant(value: Any, annotation: Any, folder: Path) -> Any:

@@ -1,6 +1,7 @@
 """What a campaign would meet and cost, without running it."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +11,12 @@ from campaign.settings import Dispatch
 from campaign.space.pool import Pool
 from oracles.errors import CalculationError, SetupError
 from oracles.molecules.complex import site_groups
+from oracles.molecules.ligand import Ligand
+from oracles.molecules.slips import has_carbene
 from oracles.task import Oracle
 
 SAMPLE = 200
+NAMED = 30  # ligands in one line
 COUNTED = 20_000  # candidates; past it, counts are estimated from a sample
 
 
@@ -35,6 +39,25 @@ def spin_faults(pool: Pool, oracle: Oracle, rows: NDArray) -> tuple[int, SetupEr
     return count, fault
 
 
+def _signed(charge: int) -> str:
+    return f"{charge:+d}" if charge else "0"
+
+
+def _ligands_of_note(ligands: Sequence[Ligand]) -> Iterator[str]:
+    """Those that would show a slip in a SMILES."""
+    kinds = defaultdict(list)
+    for ligand in ligands:
+        if ligand.charge:
+            kinds[f"ligands of charge {_signed(ligand.charge)}"].append(ligand.name)
+        if ligand.as_written:
+            kinds["ligands taken as written"].append(ligand.name)
+        elif has_carbene(ligand.skeleton):
+            kinds["carbenes"].append(ligand.name)
+    for kind, names in sorted(kinds.items()):
+        more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
+        yield f"{kind}: {', '.join(sorted(names)[:NAMED])}{more}"
+
+
 def report(pool: Pool, oracle: Oracle, budget: Budget, dispatch: Dispatch) -> Iterator[str]:
     space, rows = pool.space, some(pool, COUNTED)
 
@@ -45,6 +68,10 @@ def report(pool: Pool, oracle: Oracle, budget: Budget, dispatch: Dispatch) -> It
         f"{site}: {len(each)}" for site, each in dict(zip(space.sites, space.members, strict=True)).items()
     )
     yield f"{pool.size} candidates" + f" from {len(space.ligands)} ligands ({sizes})" * space.of_ligands
+    charges = zip(*np.unique(space.charges_of(rows), return_counts=True), strict=True)
+    yield "their charges: " + ", ".join(f"{_signed(charge)} ({scaled(count)})" for charge, count in charges)
+    if space.of_ligands:
+        yield from _ligands_of_note(space.ligands)
     unusable = []
     for index, ligand in enumerate(space.ligands):
         try:

@@ -1,6 +1,7 @@
 """The user's own code, named in `campaign.toml` as `file.py:name`."""
 
 import importlib.util
+import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,19 +14,28 @@ def is_reference(value: Any) -> bool:
     return isinstance(value, str) and ".py:" in value
 
 
+def portable(path: str, folder: Path) -> str:
+    """A path in `campaign.toml`, in a form that is the same wherever the folder is and however it was spelt."""
+    written, folder = Path(os.path.normpath(path)), folder.resolve()
+    if written.is_absolute() and written.resolve().is_relative_to(folder):
+        written = written.resolve().relative_to(folder)
+    return written.as_posix()
+
+
 @dataclass(frozen=True)
 class Reference:
     """Each process that calls it loads it from its file."""
 
     path: Path
     name: str
+    file: str  # as `portable` has it
 
     @classmethod
     def parse(cls, text: str, folder: Path) -> Reference:
         file, _, name = text.strip().rpartition(":")
         if not file.endswith(".py") or not (folder / file).is_file():
             raise SetupError(f"{text!r} must be file.py:name, with the file in {folder}")
-        reference = cls((folder / file).resolve(), name)
+        reference = cls((folder / file).resolve(), name, portable(file, folder))
         try:
             if not callable(reference.load()):
                 raise TypeError("it is no function or class")
@@ -35,7 +45,12 @@ class Reference:
 
     @property
     def code_name(self) -> str:
-        return f"{self.path.name}:{self.name}"
+        return f"{self.file}:{self.name}"
+
+    @property
+    def __wrapped__(self) -> Any:
+        """For `inspect`."""
+        return self.load()
 
     def load(self) -> Any:
         import cloudpickle

@@ -1,5 +1,6 @@
 """The built-in properties' units and physical ranges."""
 
+import math
 from dataclasses import dataclass
 
 from oracles.errors import SetupError
@@ -53,9 +54,11 @@ QUANTITIES: dict[str, Quantity] = {
 
 def check_range(name: str, value: float) -> None:
     """Raises `SetupError` unless the property can have this value."""
+    if not math.isfinite(value):
+        raise SetupError(f"{name} is {value}")
     quantity = QUANTITIES.get(name)
     if quantity and not quantity.low <= value <= quantity.high:
         limits = f"{quantity.low:g} to {quantity.high:g} {quantity.unit}".strip()
         raise SetupError(f"{name} is {value:g}, outside its physical range of {limits}; check the number and its unit")
-    if not abs(value) <= LARGEST:
+    if abs(value) > LARGEST:
         raise SetupError(f"{name} is {value:g}, and the models take sizes up to {LARGEST:g}; give its logarithm")

@@ -1,5 +1,8 @@
 import csv
 import io
+import re
+import tracemalloc
+import zipfile
 
 import openpyxl
 import pytest
@@ -58,3 +61,29 @@ def test_what_is_unclear_is_refused_with_its_cause(tmp_path, text, cause):
     (tmp_path / "table.csv").write_text(text)
     with pytest.raises(SetupError, match=cause):
         read_sheet(tmp_path / "table.csv", ["name"]).numbers("y")
+
+
+def test_a_workbook_that_understates_its_size_is_read_whole(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["name", "note", "y"], *([f"n{at}", "", at] for at in range(10))]:
+        book.active.append(row)
+    book.save(saved := io.BytesIO())
+    with zipfile.ZipFile(saved) as whole, zipfile.ZipFile(tmp_path / "stale.xlsx", "w") as stale:
+        for name in whole.namelist():
+            stale.writestr(name, re.sub(rb'<dimension ref="[^"]*"', b'<dimension ref="A1:B4"', whole.read(name)))
+    assert read_sheet(tmp_path / "stale.xlsx", ["name"]).numbers("y") == list(range(10))
+
+
+def test_all_bad_cells_are_named_up_to_twenty(tmp_path):
+    (tmp_path / "table.csv").write_text("name,y\n" + "a,high\n" * 25)
+    with pytest.raises(SetupError, match=r"(?s)25 faults.*line 2: .*line 21: .*and 5 more"):
+        read_sheet(tmp_path / "table.csv", ["name"]).numbers("y")
+
+
+def test_a_sheet_takes_little_more_memory_than_its_file(tmp_path):
+    (path := tmp_path / "table.csv").write_text("name,y\n" + "".join(f"name{at},{at}.5\n" for at in range(20_000)))
+    tracemalloc.start()
+    sheet = read_sheet(path, ["name"])
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (len(sheet.lines), kept < 3 * path.stat().st_size) == (20_000, True)

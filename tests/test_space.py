@@ -1,13 +1,15 @@
+import re
 from unittest import mock
 
 import numpy as np
 import pytest
-from helpers import VASKA, space
+from helpers import VASKA, campaign, cli, space, table, write_folder
 from hypothesis import given
 from hypothesis import strategies as st
 
-from campaign import Space
-from oracles import SetupError
+from campaign import Campaign, Space
+from campaign.space.ligand_table import read_ligands
+from oracles import Ligand, SetupError
 from oracles.molecules.geometry import SITES
 
 FULL = space(VASKA)
@@ -71,3 +73,50 @@ def test_ligands_pairs_and_complexes_can_be_excluded():
     names = [list(left.at(row).values()) for row in left.rows]
     assert len(names) == 2 * 4 * 2 - 1
     assert not any("NH3" in each or "F" in each or each.count("PH3") == 2 for each in names)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("[Cl:1]", "[Cl-:1]"),
+        ("[ClH:1]", "[Cl-:1]"),
+        ("[H:1]", "[H-:1]"),
+        ("[OH:1]", "[OH-:1]"),
+        ("[CH3:1]", "[CH3-:1]"),
+        ("[C:1]#N", "N#[C-:1]"),
+        ("c1cc[cH:1]cc1", "c1cc[c-:1]cc1"),
+        ("C[N:1]", "C[NH2:1]"),
+        ("[O:1]", "[OH2:1]"),
+        ("[P:1]", "[PH3:1]"),
+        ("[C:1]#O", "[O+]#[C-:1]"),
+        ("[C:1]#NC", "C[N+]#[C-:1]"),
+        ("[N:1]CC[N:2]", "C(C[NH2:2])[NH2:1]"),
+    ],
+)
+def test_a_slip_in_a_smiles_gets_the_likely_one(written, meant):
+    with pytest.raises(SetupError, match=re.escape(f"Did you mean {meant}")):
+        Space("Pt", 2, "square-planar", {"L": {"slip": written}}, ["L"] * 4)
+
+
+def test_carbenes_and_declared_radicals_are_taken_and_shown(tmp_path):
+    sets = read_ligands(VASKA)
+    sets["C"].append(Ligand("NO", "[N:1]=O", as_written=True))
+    lines = campaign(tmp_path, space=space(sets)).check()
+    assert {"their charges: 0 (3432)", "carbenes: IMe, SIMe", "ligands taken as written: NO"} <= set(lines)
+    assert any(line.startswith("ligands of charge -1: Br, CCH, CN, Cl") for line in lines)
+
+
+@pytest.mark.parametrize(("name", "count"), [("palladium", 50), ("ligand_library", 4500), ("vaska", 26)])
+def test_published_ligands_are_all_taken(reference, name, count):
+    assert sum(map(len, read_ligands(reference.parent / name / "ligands.csv").values())) == count
+
+
+def test_every_bad_ligand_is_named_and_stored_results_stay_readable(tmp_path):
+    rows = "name,set,smiles,as_written\nPH3,A,[PH3:1],\nCl,B,[Cl:1],{0}\nNO,C,[N:1]=O,{0}\n"
+    (write_folder(tmp_path) / "ligands.csv").write_text(rows.format("yes"))
+    declared = Campaign.open(tmp_path)
+    declared.tell(declared.ask().assign(barrier=5))
+    (tmp_path / "ligands.csv").write_text(rows.format("") + "X,C,,\n")
+    with pytest.raises(SetupError, match=r"(?s)line 3: .*\[Cl-:1\].*as_written.*line 4: .*line 5: its smiles is empty"):
+        Campaign.open(tmp_path)
+    assert table(cli("results", tmp_path).stdout)[0]["B"] == "Cl"

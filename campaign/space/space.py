@@ -19,6 +19,7 @@ from oracles.errors import SetupError, spelt
 from oracles.molecules.complex import Complex, site_groups
 from oracles.molecules.geometry import Geometry
 from oracles.molecules.ligand import Ligand
+from oracles.sheets import FAULTS_SHOWN
 from oracles.task import Candidate
 
 LISTED = 200_000  # arrangements; a larger space is sampled and searched
@@ -58,6 +59,8 @@ class Space:
         self.table = ligands if isinstance(ligands, str | Path) else None
         sets = read_ligands(ligands) if isinstance(ligands, str | Path) else ligands
         listed = {site: _members(sets, site, self.sites) for site in self.sites}
+        if not self.table:  # a table's are checked as it is read, where their lines are known
+            _check_meant([ligand for members in listed.values() for ligand in members])
         spanned = bites(listed, self.sites, self.geometry)
         listed |= {self.sites[own[0]]: [tooth for way in ways for tooth in way] for own, ways in spanned.items()}
         self.chelates = tuple(spanned)
@@ -95,7 +98,7 @@ class Space:
         """A, B, A, C gives A1, B, A2, C."""
         numbers = [self.sites[: at + 1].count(site) for at, site in enumerate(self.sites)]
         columns = [f"{s}{n}" if self.sites.count(s) > 1 else s for s, n in zip(self.sites, numbers, strict=True)]
-        if len({*columns, "round", "status", "reason"}) < len(columns) + 3:
+        if len({*columns, "round", "status", "channel", "reason"}) < len(columns) + 4:
             raise SetupError(f"sites would give the columns {', '.join(columns)}, which clash; rename a set")
         return tuple(columns)
 
@@ -237,12 +240,13 @@ class Space:
             rows[:, own] = ways[chosen]
         return rows
 
+    def charges_of(self, rows: NDArray) -> NDArray:
+        return self.oxidation_state + self._charge_of[rows[:, [sites[0] for sites in self._ways]]].sum(1)
+
     def _admits(self, rows: NDArray) -> NDArray:
         admitted = np.ones(len(rows), bool)
         if self.charges is not None:
-            admitted = np.isin(
-                self.oxidation_state + self._charge_of[rows[:, [own[0] for own in self._ways]]].sum(1), self.charges
-            )
+            admitted = np.isin(self.charges_of(rows), self.charges)
         if whole := [each for each in self._excluded if len(each) == len(self.sites)]:
             admitted &= ~np.isin(self.codes(rows), self.codes(np.array(whole)))
         for part in (Counter(each) for each in self._excluded if len(each) < len(self.sites)):
@@ -296,6 +300,17 @@ class Space:
         for name, ligand in self.named.items():
             folded.setdefault(name.casefold(), set()).add(ligand)
         return folded
+
+
+def _check_meant(ligands: Sequence[Ligand]) -> None:
+    faults = []
+    for ligand in ligands:
+        try:
+            ligand.check_meant()
+        except SetupError as error:
+            faults.append(str(error))
+    if faults:
+        raise SetupError("\n".join(faults[:FAULTS_SHOWN]))
 
 
 def _members(sets: LigandSets, site: str, sites: Sequence[str]) -> list[Ligand]:

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from rdkit import Chem, rdBase
 
 from oracles.errors import SetupError
+from oracles.molecules.slips import likely_meant, odd_atoms, oddity
 
 MAX_SMILES_LENGTH = 2000
 
@@ -16,6 +18,7 @@ class Ligand:
 
     name: str = field(compare=False)
     smiles: str
+    as_written: bool = field(default=False, compare=False, kw_only=True)  # a radical, say, is really meant
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "smiles", _canonical(self.name, self.smiles))
@@ -86,8 +89,22 @@ class Ligand:
         nitro = self.molecule.HasSubstructMatch(Chem.MolFromSmarts("[O-][NX2]=O")) and self.numbers[self.donor] == 7
         return not (self.is_rod or symmetric or nitro)
 
-    def __getstate__(self) -> dict[str, str]:
-        return {"name": self.name, "smiles": self.smiles}
+    def check_meant(self) -> None:
+        """Raises `SetupError` if its SMILES is most likely a slip for another molecule's, unless `as_written`."""
+        if self.as_written or not (odd := odd_atoms(self.skeleton)):
+            return
+        raise SetupError(
+            f"ligand {self.name!r}: in {self.smiles}, {oddity(odd[0])}. {_suggestion(self.skeleton)}"
+            "If it is meant, write yes in a column `as_written`; in Python, Ligand(name, smiles, as_written=True)"
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"name": self.name, "smiles": self.smiles, "as_written": self.as_written}
+
+
+def _suggestion(molecule: Chem.Mol) -> str:
+    meant = likely_meant(molecule)
+    return f"Did you mean {' or '.join(meant)}? " if meant else ""
 
 
 def _parse(smiles: str, sanitize: bool = True) -> Chem.Mol | None:
@@ -109,7 +126,8 @@ def _canonical(name: str, smiles: str) -> str:
         with rdBase.BlockLogs():
             problems = Chem.DetectChemistryProblems(raw) if raw else []
         cause = problems[0].Message() if problems else "check its brackets, ring numbers and element symbols"
-        raise SetupError(f"{where} is not valid: {cause}")
+        suggestion = _suggestion(raw) if raw and problems else ""
+        raise SetupError(f"{where} is not valid: {cause}. {suggestion}".rstrip(". "))
     marks = [atom.GetAtomMapNum() for atom in molecule.GetAtoms() if atom.GetAtomMapNum()]
     if 1 not in marks:
         raise SetupError(f"{where} has no donor mark; give the atom that binds atom map 1, as in C[P:1](C)C")
