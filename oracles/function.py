@@ -80,11 +80,6 @@ class Manual(Oracle):
         return [] if held in ("", LOWEST) else [held]
 
 
-def check_plausible(outcome: Outcome) -> None:
-    """Raises `CalculationError` if it holds a value that its property cannot have."""
-    _usable(outcome.properties, list(outcome.properties))
-
-
 def _usable(values: Mapping[str, Any], wanted: Sequence[str]) -> dict[str, float]:
     """Extras that are no sound numbers go to the log."""
     usable = {}
