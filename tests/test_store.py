@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 import pytest
 from helpers import ROOT, Instant, campaign, cli, query, until
 
-from campaign import Campaign, summary
+from campaign import Campaign, summary, tables
 from campaign.store import connection
 from campaign.store.store import Store
 from oracles import Manual, Outcome, SetupError
@@ -42,7 +42,7 @@ def test_a_zeroed_page_is_a_message_wherever_it_is(tmp_path):
     for start in range(0, len(whole), size):
         path.write_bytes(damaged := whole[:start] + bytes(size) + whole[start + size :])
         with suppress(SetupError):  # a reader need not meet the page
-            assert summary.status(Store(tmp_path))["ok"] == len(summary.results(Store(tmp_path))[1]) == 12
+            assert summary.status(Store(tmp_path))["ok"] == len(tables.results(Store(tmp_path))[1]) == 12
         with pytest.raises(SetupError, match=r"campaign\.db is damaged"):
             campaign(tmp_path, budget={"evaluations": 13}).run()
         assert path.read_bytes() == damaged
