@@ -114,13 +114,12 @@ def geometries(
     folder: Folder, kind: Annotated[str | None, typer.Option(help="Only these, such as ts or reactant.")] = None
 ) -> None:
     """The structures that the oracle found, as extended xyz."""
-    import ase.io
-
     from campaign.geometries import found
+    from oracles.molecules.xyz import write_atoms
 
     store = _store(folder)
     for atoms in found(store, store.everything(), kind):
-        ase.io.write(sys.stdout, atoms, format="extxyz")
+        write_atoms(sys.stdout, atoms)
 
 
 @app.command()

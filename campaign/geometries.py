@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import ase.io
+import ase
 
 from campaign.store.records import Evaluation
 from campaign.store.store import Store
 from campaign.tables import distinct
 from oracles.errors import CalculationError, DamagedFileError
-from oracles.molecules.xyz import read_structure
+from oracles.molecules.xyz import read_structure, write_atoms
 
 if TYPE_CHECKING:
     from campaign.picking.strategy import Strategy
@@ -31,7 +31,7 @@ def write_starts(strategy: Strategy, store: Store, picks: Sequence[Evaluation], 
     for pick, guesses in zip(picks, knowledge.guesses(oracle.hints, picks, store.everything()), strict=True):
         try:
             for kind, atoms in oracle.starts_of(knowledge.candidate_of(pick), guesses).items():
-                ase.io.write(folder / f"{pick.id:04d}-{pick.slug}-{kind}.xyz", _labelled(atoms, pick, kind))
+                write_atoms(folder / f"{pick.id:04d}-{pick.slug}-{kind}.xyz", _labelled(atoms, pick, kind))
         except CalculationError as error:
             log.warning("%s has no start geometry: %s", pick.label, error)
 

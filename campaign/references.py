@@ -70,4 +70,8 @@ class Reference:
         return getattr(sys.modules[key], self.name)
 
     def __call__(self, *arguments: Any) -> Any:
-        return self.load()(*arguments)
+        try:
+            function = self.load()
+        except Exception as error:  # the file has changed since it was checked, so no complex is to blame
+            raise SetupError(f"cannot load {self.code_name}: {type(error).__name__}: {error}") from error
+        return function(*arguments)

@@ -81,7 +81,7 @@ class Properties(QuantumOracle):
 
     def identity(self) -> dict[str, Any]:
         level = "//".join(filter(None, [self.single_point, self.level]))
-        return {"kind": "properties", "level": level, "optimised": self.optimise, "symmetry_numbers": True}
+        return {"kind": "properties", "level": level, "optimised": self.optimise}
 
     def levels(self) -> list[str]:
         return [each for each in (self.level, self.single_point) if each and each != "xtb"]

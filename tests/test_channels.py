@@ -154,6 +154,33 @@ def test_a_lower_rotamer_that_does_not_converge_is_tried_again_and_else_named(tm
         assert doubts[0].endswith("kcal/mol lower, but its search failed: it ran out of steps")
 
 
+def test_a_metal_without_d_electrons_is_refused():
+    sodium = Space("Na", 1, "square-planar", LIGANDS, ["A", "B", "A", "C"]).find(["PH3", "Cl", "PH3", "CO"])
+    with pytest.raises(SetupError, match=r"Na\(1\) has no two d electrons"):
+        H2Activation().check(sodium.complex)
+
+
+def test_singlet_cobalt_is_never_a_plain_result(tmp_path):
+    cobalt = Space("Co", 1, "square-planar", LIGANDS, ["A", "B", "A", "C"]).find(["PH3", "Cl", "PH3", "CO"])
+    assert "a triplet lies" in H2Activation(rotamers=False, channel="B-C")(Task(cobalt, tmp_path)).reason
+
+
+def test_the_estimate_counts_channels_hessians_and_the_level():
+    def seconds(**settings):
+        return H2Activation(**settings).estimate(phosphine("Cl").complex).core_seconds
+
+    assert 1.2 < seconds() / seconds(channel="B-C") < 1.7
+    assert 150 < seconds(also=["free_barrier"]) < 600
+    assert seconds(level="pbe0-d3/def2-svp/toluene") > 1000
+
+
+def test_released_free_energies_keep_their_numbers_and_are_marked(released):
+    with closing(sqlite3.connect(released / "campaign.db")) as db, db:
+        db.execute("INSERT INTO measurements VALUES (2, 'free_barrier', 17.25)")
+    rows = Campaign.open(released).results()
+    assert (rows.free_barrier[1], rows.reason[0], "symmetry number" in rows.reason[1]) == (17.25, "", True)
+
+
 def test_the_free_barrier_is_the_lowest_of_any_channel():
     channels = {"B-C": {"barrier": 9.0, "free_barrier": 17.5}, "A1-A2": {"barrier": 9.4, "free_barrier": 16.9}}
     outcome = lowest_of({name: Outcome("ok", numbers) for name, numbers in channels.items()})

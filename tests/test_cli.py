@@ -76,7 +76,8 @@ def test_a_mistake_exits_with_2_and_one_line(tmp_path):
 
 def test_bad_ligands_are_listed_and_fail_alone(tmp_path):
     folder = write_folder(tmp_path, 'kind = "h2-activation"')
-    campaign = Campaign.open(edited(folder, "ligands.csv", "CO,", f"{KNOT}radical,B,[O-:1][O]\nCO,"))
+    edited(folder, "ligands.csv", "smiles", "smiles,as_written")
+    campaign = Campaign.open(edited(folder, "ligands.csv", "CO,", f"{KNOT}radical,B,[O-:1][O],yes\nCO,"))
     assert re.search(r"'knot' cannot be built.*12 complexes.*electrons", " ".join(campaign.check()))
     assert "'knot' cannot be built" in campaign.evaluate("PH3", "knot", "PH3", "CO").reason
     assert "spin multiplicity 1" in campaign.evaluate("PH3", "radical", "PH3", "CO").reason
@@ -92,7 +93,9 @@ def test_status_loads_no_heavy_library(tmp_path):
 
 def test_the_replay_example_runs_from_the_authors_table(tmp_path, reference):
     for name in ("vaska", "vaska-replay"):
-        shutil.copytree(ROOT / "campaigns" / name, tmp_path / name, ignore=shutil.ignore_patterns("campaign.db"))
+        shutil.copytree(
+            ROOT / "campaigns" / name, tmp_path / name, ignore=shutil.ignore_patterns("campaign.db", "jobs")
+        )
     subprocess.run([sys.executable, tmp_path / "vaska-replay/prepare.py", reference / "published.csv"], check=True)
     assert "The best 15 of 60" in cli("run", tmp_path / "vaska-replay").stdout
     assert sum(float(row["barrier"]) <= 3.4 for row in table(cli("results", tmp_path / "vaska-replay").stdout)) >= 10

@@ -54,8 +54,8 @@ def test_assembled_complexes_have_their_bonds_and_no_others(index):
     positions = assemble(complex_)
     check_bonds(complex_, positions)
     check_isomer(complex_, positions)
-    (adduct,) = Adduct.of(complex_)
-    assert adduct.bent == (1, 3)
+    adduct, other = Adduct.of(complex_)
+    assert (adduct.bent, other.bent) == ((1, 3), (0, 2))
     start = adduct.start(0.93 * ANGSTROM)
     adduct.check_cleaving(start)
     assert pdist(start).min() > 0.9 * ANGSTROM

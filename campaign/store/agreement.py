@@ -14,6 +14,9 @@ log = logging.getLogger(__name__)
 def agree(store: Store, fixed: Mapping[str, Any], free: Mapping[str, Any], ligands: Mapping[str, str]) -> None:
     """Logs what changed. Once anything is picked, `fixed` and the meaning of a picked ligand's name cannot."""
     wanted = json.loads(json.dumps({**fixed, **free}))
+    with store.transaction("DEFERRED"):  # most runs change nothing, and need not wait for the lock
+        if wanted.items() <= store.settings().items() and ligands.items() <= store.ligands().items():
+            return
     with store.transaction():
         stored, named = store.settings(), store.ligands()
         changed = {key: value for key, value in wanted.items() if stored.get(key, ...) != value}

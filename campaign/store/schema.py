@@ -115,6 +115,13 @@ CREATE TABLE channels (  -- each way of reacting that was weighed for a pick, th
 )
 """
 
+WITHOUT_SYMMETRY = """
+UPDATE results SET reason = 'its entropy and free energy lack the rotational symmetry number'
+WHERE attempt IS NOT NULL AND pick IN (
+    SELECT pick FROM measurements WHERE property IN ('entropy', 'free_energy', 'free_barrier')
+)
+"""
+
 
 def migrate(connection: sqlite3.Connection, home: Path) -> None:
     """Up to the latest format. `home` is the campaign's folder. The database records each step by its name."""
@@ -132,6 +139,8 @@ def migrate(connection: sqlite3.Connection, home: Path) -> None:
     def add_channels(db: Database) -> None:
         _apply(db, THIRD, 3)
         settings = {key: json.loads(value) for key, value in db.execute("SELECT key, value FROM settings ORDER BY id")}
+        if settings.get("oracle kind") in ("h2-activation", "properties"):
+            db.execute(WITHOUT_SYMMETRY)
         if settings.get("oracle kind") == "h2-activation" and db["picks"].count:
             _label_barriers(db, settings["sites"], home)
 

@@ -52,8 +52,8 @@ class Barriers:
             barrier = self._relative(energy)
             reason = f"out of contention at roughly {barrier:.0f} kcal/mol or more"
             found[name] = Outcome("stopped", reason=reason, estimates={"barrier": (barrier, ESTIMATE_SD)})
-        for name, error in weighing.failed.items():
-            found[name] = Outcome("failed", reason=str(error))
+        for name, failure in weighing.failed.items():
+            found[name] = Outcome("failed", reason=str(failure))
         return found
 
     def _converged(self, name: str) -> Outcome:

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ase import Atoms
+from ase import Atoms, units
 
 from oracles.engines import Engine
 from oracles.engines.calculator import AseEngine, CalculatorFactory
 from oracles.engines.cheap import SmoothXtb
+from oracles.engines.dft import Dft
 from oracles.engines.level import Level
 from oracles.engines.named import engine_at
+from oracles.engines.xtb import Xtb
 from oracles.errors import CalculationError, SetupError, one_of
 from oracles.h2_activation.barriers import Barriers, copy_files, lowest_of
 from oracles.h2_activation.channels import axes_are_told_apart, channel_names
@@ -25,6 +27,7 @@ from oracles.molecules.xyz import as_atoms
 from oracles.quantum import QuantumOracle, check_steps
 from oracles.searches.journal import Journal
 from oracles.searches.lessons import load_lessons
+from oracles.spin import spin_doubt, xtb_spin_doubt
 from oracles.task import LOWEST, Candidate, Estimate, Outcome, Task, channel_named, code_name
 from oracles.units import ANGSTROM, KCAL, Array
 
@@ -86,6 +89,11 @@ class H2Activation(QuantumOracle):
     def check(self, complex_: Complex) -> None:
         if not isinstance(complex_, Complex) or complex_.geometry.name != "square-planar" or complex_.chelates:
             raise SetupError("h2-activation needs square-planar complexes of monodentate ligands")
+        if _group(complex_.species.numbers[0]) - complex_.oxidation_state < 2:
+            raise SetupError(
+                f"{complex_.metal}({complex_.oxidation_state}) has no two d electrons to give to H2; "
+                "h2-activation needs a transition metal that has"
+            )
         super().check(complex_)
 
     def levels(self) -> list[str]:
@@ -99,7 +107,7 @@ class H2Activation(QuantumOracle):
         if "reaction_energy" in self.also:
             steps += STEPS_OF_PRODUCT
         hessians = 2 if "free_barrier" in self.also else 1 if "hessian" in self.also else 0
-        return self.cost(numbers, steps + hessians * 6 * (len(numbers) - 2))
+        return self.cost(numbers, steps + hessians * 6 * (len(numbers) - 2), complex_.multiplicity)
 
     def starts_of(self, candidate: Candidate, hints: Mapping[str, float]) -> dict[str, Atoms]:
         """The reactant and a `ts`; if another channel is to be weighed, also a `ts-` with its name."""
@@ -112,9 +120,9 @@ class H2Activation(QuantumOracle):
             found[kind] = as_atoms(adduct.complex, adduct.species, positions, d_hh=guess.d_hh, channel=guess.channel)
         return found
 
-    def engine(self, species: Species, memory_mb: float) -> Engine:
+    def engine(self, species: Species, memory_mb: float, folder: Path | None = None) -> Engine:
         if self.calculator:
-            return AseEngine(self.calculator, species)
+            return AseEngine(self.calculator, species, folder)
         return engine_at(self._dft_level, species, memory_mb, self.device)
 
     def evaluate(self, complex_: Complex, task: Task, journal: Journal) -> Outcome:
@@ -125,9 +133,9 @@ class H2Activation(QuantumOracle):
         """Under a calculator `level` is any text, and only the cheap surface's dispersion asks for this."""
         return self.level if self.level and not self.calculator else LEVEL
 
-    def _cheap_engine(self, species: Species) -> Engine:
+    def _cheap_engine(self, species: Species, folder: Path) -> Engine:
         if self.cheap_calculator:
-            return AseEngine(self.cheap_calculator, species)
+            return AseEngine(self.cheap_calculator, species, folder)
         return SmoothXtb(species, Level.parse(self._dft_level))
 
     def _weighed(self, task: Task, journal: Journal) -> Outcome:
@@ -148,13 +156,13 @@ class H2Activation(QuantumOracle):
         if not protocols:
             return lowest_of(known)
 
-        hydrogen = relaxed_hydrogen(self.engine(HYDROGEN, task.memory_mb))
+        hydrogen = relaxed_hydrogen(self.engine(HYDROGEN, task.memory_mb, task.folder))
         if not known and (stopped := _out_of_contention(list(protocols.values()), task, hydrogen)):
             return stopped
         weighing = weigh(sorted(protocols.values(), key=lambda protocol: protocol.stored_ts is None))
         if weighing.barrierless:
-            self._reactant(protocols[weighing.barrierless], None)
-            return Outcome("barrierless", reason=BARRIERLESS, channel=weighing.barrierless)
+            doubts = self._reactant(protocols[weighing.barrierless], None).doubts
+            return Outcome("barrierless", reason="; ".join([BARRIERLESS, *doubts]), channel=weighing.barrierless)
         failed = {name: Outcome("failed", reason=str(error)) for name, error in weighing.failed.items()}
         if not weighing.converged:
             if known:
@@ -181,8 +189,8 @@ class H2Activation(QuantumOracle):
                 adduct=guess.adduct,
                 d_hh=guess.d_hh * ANGSTROM,
                 journal=journal,
-                expensive=lambda species: self.engine(species, task.memory_mb),
-                cheap=self._cheap_engine,
+                expensive=lambda species: self.engine(species, task.memory_mb, task.folder),
+                cheap=lambda species: self._cheap_engine(species, task.folder),
                 lessons=lessons,
                 related=related,
                 max_calls=self.max_steps,
@@ -193,7 +201,23 @@ class H2Activation(QuantumOracle):
         }
 
     def _reactant(self, protocol: Protocol, saddle: Array | None) -> Reactant:
-        return protocol.reactant(saddle)
+        """Raises `CalculationError` if another spin state lies below it."""
+        reactant, complex_ = protocol.reactant(saddle), protocol.adduct.complex
+        engine, point = reactant.search.expensive, reactant.minimum.point
+        if isinstance(engine, Dft):
+            doubt = spin_doubt(engine, complex_, point.positions, point.energy, protocol.journal)
+        else:  # a calculator shows no orbitals
+            orbitals = Xtb(complex_.species).wavefunction(point.positions)
+            doubt = xtb_spin_doubt(complex_.species, (orbitals.lumo - orbitals.homo) * units.Hartree)
+        return replace(reactant, doubts=[*reactant.doubts, doubt]) if doubt else reactant
+
+
+def _group(number: int) -> int:
+    """Of the periodic table, for an element of the d block, and 0 for any other."""
+    for first in (21, 39, 71):  # Sc, Y and Lu, of group 3
+        if first <= number < first + 10:
+            return number - first + 3
+    return 0
 
 
 def _stored_ts(folder: Path, channel: str) -> Array | None:

@@ -181,7 +181,7 @@ class Walker:
             following = couplings / (stiffness + damping)
             slope = gradient @ climb - following @ slopes
             rise = slope / (max(abs(curvature - following @ couplings), SOFTEST) + damping)
-            rise = min(max(rise, least), most)
+            rise = float(np.clip(rise, least, most))
             step = rise * climb - modes @ (slopes / (stiffness + damping) + rise * following)
             change = change or (slopes**2 @ (1 / stiffness) + abs(slope * rise)) / 2
             if farthest(step) <= trust:
