@@ -88,12 +88,12 @@ def test_a_barrierless_complex_leads_where_it_is_known_to_qualify(tmp_path, obje
 def test_the_commands_mark_a_barrierless_best_and_a_doubt(tmp_path):
     folder = write_folder(tmp_path, 'kind = "h2-activation"', "evaluations = 2")
     each = Campaign.open(folder)
-    record(each, "PH3 F PH3 CO", Outcome("ok", {"barrier": 4.0}, "a rotamer [b]failed", channel="A1-A2"))
+    record(each, "PH3 F PH3 CO", Outcome("ok", {"barrier": 4.0, "d_hh": 0.8}, "a rotamer [b]failed", channel="A1-A2"))
     record(each, "PH3 Cl PH3 CO", Outcome("barrierless", channel="B-C"))
     done = cli("run", folder)
     first, second = (line.split(maxsplit=5)[5] for line in done.stdout.splitlines()[-2:])
     assert first.split() == ["B-C", "requested", "barrierless"]
-    assert " ".join(second.split()) == "4.00 A1-A2 requested in doubt: a rotamer [b]failed"
+    assert " ".join(second.split()) == "4.00 0.800 A1-A2 requested in doubt: a rotamer [b]failed"
     assert "best: PH3 Cl PH3 CO along B-C (barrierless)" in done.stderr
     assert "#1 PH3 F PH3 CO is in doubt: a rotamer [b]failed" in done.stderr
     assert "channel: the lowest of each complex" in done.stderr

@@ -69,7 +69,7 @@ def test_names_stay_text_on_a_narrow_page(tmp_path):
     [
         (made_up, 0, "No result yet"),
         (made_up, 1, "Predictions need"),
-        (lambda c: 1 / 0, 9, "ZeroDivision"),
+        (lambda c: Outcome("failed", reason="no saddle"), 9, "no saddle"),
         (lambda c: 1, 12, "Methods"),
     ],
 )

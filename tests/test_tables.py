@@ -81,7 +81,7 @@ def test_results_loads_no_heavy_library(tmp_path):
 
 def test_geometries_carry_doubts_and_pass_over_a_damaged_file(tmp_path):
     each = campaign(tmp_path, space=space())
-    outcome = Outcome("ok", {"y": 1.0, "charge": 0.3}, 'one "axis"\nfailed', channel="B-C")
+    outcome = Outcome("ok", {"y": 1.0, "charge": 0.3}, 'one "a\\xis"\nfailed', channel="B-C")
     folder = record(each, "PH3 F PH3 CO", outcome)
     (folder / "channels/B-C").mkdir(parents=True)
     for name in ("ts.xyz", "reactant.xyz", "channels/B-C/ts.xyz"):
@@ -91,7 +91,7 @@ def test_geometries_carry_doubts_and_pass_over_a_damaged_file(tmp_path):
     assert f"{folder / 'ts.xyz'} cannot be read" in done.stderr
     (tmp_path / "all.xyz").write_text(done.stdout)
     (atoms,) = ase.io.read(tmp_path / "all.xyz", ":")
-    expected = {"kind": "reactant", "channel": "B-C", "reason": 'one "axis" failed', "charge": 0, "charge_2": 0.3}
+    expected = {"kind": "reactant", "channel": "B-C", "reason": 'one "a\\xis" failed', "charge": 0, "charge_2": 0.3}
     assert expected.items() <= atoms.info.items()
 
 
@@ -105,7 +105,5 @@ def test_a_damaged_database_gets_a_message(tmp_path, command):
 
 @pytest.mark.parametrize(("channel", "written"), [(None, {"B-C", "A1-A2"}), ("A1-A2", {"A1-A2"})])
 def test_start_geometries_follow_the_campaign_s_channel(tmp_path, channel, written):
-    oracle = Manual()
-    oracle.channel = channel
-    campaign(tmp_path, oracle=oracle, objective=BARRIER).ask(1, tmp_path / "starts")
+    campaign(tmp_path, oracle=Manual(channel), objective=BARRIER).ask(1, tmp_path / "starts")
     assert {ase.io.read(path).info["channel"] for path in tmp_path.glob("starts/*-ts*.xyz")} == written
