@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from itertools import compress, groupby
 from typing import Self
 
-from acquisition.goal import best
-from campaign import additions
+from campaign import additions, ranking
 from campaign.dispatch.locks import DriverLock
 from campaign.jobs import Jobs
 from campaign.picking.picker import Background, Picker
@@ -157,11 +156,11 @@ def _second_tries(jobs: Jobs) -> set[int]:
 def _finished(picker: Picker, numbers: set[int]) -> Iterator[Round]:
     if numbers:
         picks = picker.store.everything()
-        at = best(picker.strategy.objective.demands, [each.properties for each in picks])
+        leader = ranking.best(picker.strategy.objective, picks)
         done = (each for each in picks if each.round in numbers and each.status)
         for number, group in groupby(done, lambda each: each.round):
             own = list(group)
-            yield Round(number, own[0].method, own, None if at is None else picks[at])
+            yield Round(number, own[0].method, own, leader)
 
 
 class _Clock:

@@ -39,7 +39,7 @@ EXTRAS = {
 }
 LEVEL = "pbe-d3/def2-svp"
 STEPS, STEPS_OF_ANOTHER_CHANNEL, STEPS_OF_PRODUCT = 20, 9, 7  # whose time each takes
-BARRIERLESS = "a relaxed DFT scan from separated H2 to the dihydride has no maximum"
+BARRIERLESS = "a relaxed scan from separated H2 to the dihydride has no maximum"
 PREVIEW_SD = 1.0  # kcal/mol
 
 

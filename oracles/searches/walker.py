@@ -180,10 +180,10 @@ class Walker:
             # Along the climb, the slope and curvature are those left once everything else has relaxed.
             following = couplings / (stiffness + damping)
             slope = gradient @ climb - following @ slopes
-            rise = slope / (max(abs(curvature - following @ couplings), SOFTEST) + damping)
+            rise = slope / (max(abs(float(curvature - following @ couplings)), SOFTEST) + damping)
             rise = float(np.clip(rise, least, most))
             step = rise * climb - modes @ (slopes / (stiffness + damping) + rise * following)
-            change = change or (slopes**2 @ (1 / stiffness) + abs(slope * rise)) / 2
+            change = change or float(slopes**2 @ (1 / stiffness) + abs(slope * rise)) / 2
             if farthest(step) <= trust:
                 break
         return step, float(change)
