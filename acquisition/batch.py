@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from acquisition.belief import Belief
+from acquisition.posterior import Posterior
 
 # A score for each candidate: the logarithm of what evaluating it is worth, so a point makes up for e times the cost.
-type Rule = Callable[[Sequence[Belief], np.random.Generator], NDArray]
+type AcquisitionFunction = Callable[[Sequence[Posterior], np.random.Generator], NDArray]
 
 
 def best_of(scores: NDArray, open_: NDArray[np.bool_], random: np.random.Generator) -> int:
@@ -20,8 +20,8 @@ def best_of(scores: NDArray, open_: NDArray[np.bool_], random: np.random.Generat
 
 
 def pick_batch(
-    rule: Rule,
-    beliefs: Sequence[Belief],
+    rule: AcquisitionFunction,
+    posteriors: Sequence[Posterior],
     pending: Sequence[int],
     open_: NDArray[np.bool_],
     count: int,
@@ -32,8 +32,8 @@ def pick_batch(
     open_ = open_.copy()
     for _ in range(min(count, int(open_.sum()))):
         if len(expected := picks[-1:] or pending):
-            for belief in beliefs:
-                belief.expect(np.array(expected))
-        picks.append(best_of(rule(beliefs, random) + log_weights, open_, random))
+            for posterior in posteriors:
+                posterior.expect(np.array(expected))
+        picks.append(best_of(rule(posteriors, random) + log_weights, open_, random))
         open_[picks[-1]] = False
     return picks

@@ -15,7 +15,7 @@ from botorch.utils.multi_objective.hypervolume import infer_reference_point
 from botorch.utils.multi_objective.pareto import is_non_dominated
 from numpy.typing import NDArray
 
-from acquisition.belief import Belief
+from acquisition.posterior import Posterior
 
 CHUNK = 500
 
@@ -37,15 +37,15 @@ class _LookUp(Model):
 
 
 @torch.no_grad()
-def log_expected_improvement(beliefs: Sequence[Belief]) -> NDArray:
-    scales = np.array([np.sqrt(each.noise.mean()) for each in beliefs])  # BoTorch's floors suit values near 1
+def log_expected_improvement(posteriors: Sequence[Posterior]) -> NDArray:
+    scales = np.array([np.sqrt(each.noise.mean()) for each in posteriors])  # BoTorch's floors suit values near 1
     model = _LookUp(
-        np.transpose([-each.goal.loss(each.mean) for each in beliefs]) / scales,
-        np.transpose([each.sd for each in beliefs]) / scales,
+        np.transpose([-each.goal.loss(each.mean) for each in posteriors]) / scales,
+        np.transpose([each.sd for each in posteriors]) / scales,
     )
-    measured = torch.as_tensor(np.transpose([-each.goal.loss(each.measured) for each in beliefs]) / scales)
-    indices = torch.arange(len(beliefs[0].mean), dtype=torch.float64)[:, None, None]
-    if len(beliefs) == 1:
+    measured = torch.as_tensor(np.transpose([-each.goal.loss(each.measured) for each in posteriors]) / scales)
+    indices = torch.arange(len(posteriors[0].mean), dtype=torch.float64)[:, None, None]
+    if len(posteriors) == 1:
         return LogExpectedImprovement(model, measured.max())(indices).numpy()
     front = measured[is_non_dominated(measured)]
     corner = infer_reference_point(front)

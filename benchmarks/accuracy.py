@@ -11,7 +11,7 @@ from replays import vaska
 
 from campaign import Model
 from campaign.features.autocorrelations import Shells
-from campaign.picking.knowledge import Knowledge
+from campaign.picking.surrogates import Surrogates
 from campaign.space.pool import Pool
 from campaign.store.records import Evaluation
 from oracles import Ligand, Outcome
@@ -26,10 +26,10 @@ results = [
 
 
 def measure(name: str, labels: int, splits: int = 5, **model: Any) -> None:
-    knowledge, errors, covered, began = Knowledge(Pool(known.space), Model(**model), {}), [], [], time.process_time()
+    surrogates, errors, covered, began = Surrogates(Pool(known.space), Model(**model), {}), [], [], time.process_time()
     for split in range(splits):
         mixed = [results[at] for at in np.random.default_rng(split).permutation(len(results))]
-        said = knowledge.model(name, mixed[HELD_OUT:][:labels]).predict(knowledge.rows_of(mixed[:HELD_OUT]))
+        said = surrogates.model(name, mixed[HELD_OUT:][:labels]).predict(surrogates.rows_of(mixed[:HELD_OUT]))
         errors.append(abs(said.mean - [each.properties[name] for each in mixed[:HELD_OUT]]))
         covered.append(errors[-1] < 1.645 * said.result_sd)
     figures = f"MAE {np.mean(errors):.3g}, coverage {np.mean(covered):.0%}"
@@ -52,7 +52,7 @@ def paper() -> None:
 def autocorrelations() -> None:
     """The authors describe the complex with one more H on iridium."""
     theirs = pd.read_csv(reference("published.csv")).set_index("filename").loc[known.frame.file]
-    rows = Knowledge(Pool(known.space), Model(), {}).rows_of(results)
+    rows = Surrogates(Pool(known.space), Model(), {}).rows_of(results)
     shells = Shells("Ir", 5, [*known.space.ligands, Ligand("H", "[H-:1]")], 5)
     ours = shells.full(np.c_[rows, np.full(len(rows), -1)]).reshape(len(rows), -1)
     columns = [f"{name}-{depth}_fa" for name in ("chi", "Z", "I", "T", "S") for depth in range(6)]

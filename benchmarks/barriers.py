@@ -17,7 +17,7 @@ from common import CAMPAIGNS, WORK, kept, published, reference, space, run
 from stock import three_steps
 
 from campaign import Campaign
-from campaign.jobs import relatives
+from campaign.scheduler.jobs import relatives
 from oracles import Candidate, H2Activation, Task
 from oracles.engines.xtb import borrow_openblas
 from oracles.molecules.species import Species
@@ -144,7 +144,7 @@ def learning() -> None:
     known = {each.key for each in picks}
     new = random.Random(0).sample([it for it in map(small.at, small.rows) if it.complex.key not in known], 8)
     wanted = [replace(picks[0], ligands=dict(each), key=each.complex.key) for each in new]
-    guesses = campaign.strategy.knowledge.guesses(H2Activation.hints, wanted, picks[:LEARNED])
+    guesses = campaign.strategy.surrogates.guesses(H2Activation.hints, wanted, picks[:LEARNED])
     folders = [[campaign.folder / it for it in relatives(each, picks[:LEARNED])] for each in wanted]
     for group, hints in {"predicted": guesses, "fixed": [{"d_hh": 1.0}] * len(new)}.items():
         tasks = zip(new, hints, folders, strict=True)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from campaign import Campaign, Library, Model, describe, representations
 from campaign.features.cache import Cache
-from campaign.picking.knowledge import Knowledge
+from campaign.picking.surrogates import Surrogates
 from campaign.space.pool import Pool
 from campaign.store.records import Evaluation
 from oracles import Coupling, Outcome, Table, Task
@@ -31,9 +31,9 @@ def couplings(structures: list[Structure]) -> np.ndarray:
 
 
 @cache
-def knowledge(**model: Any) -> Knowledge:
+def surrogates(**model: Any) -> Surrogates:
     WORK.mkdir(parents=True, exist_ok=True)
-    return Knowledge(Pool(Library(frames("ttta_300K") + frames("ttta_250K"))), Model(**model), {}, Cache(WORK))
+    return Surrogates(Pool(Library(frames("ttta_300K") + frames("ttta_250K"))), Model(**model), {}, Cache(WORK))
 
 
 def error(training: list[Structure], **model: Any) -> float:
@@ -42,7 +42,7 @@ def error(training: list[Structure], **model: Any) -> float:
     def results(own: list[Structure]) -> list[Evaluation]:
         return [Evaluation.imagined({"name": it.name}, Outcome("ok", {"J": float(it.info["coupling"])})) for it in own]
 
-    own, test = knowledge(**model), frames("ttta_250K")
+    own, test = surrogates(**model), frames("ttta_250K")
     return abs(own.model("J", results(training)).predict(own.rows_of(results(test))).mean - couplings(test)).mean()
 
 

@@ -19,7 +19,7 @@ from campaign import Campaign
 from campaign.dispatch.job import Job
 from campaign.dispatch.local import Local
 from campaign.dispatch.locks import acquire
-from campaign.dispatch.messages import Ending
+from campaign.dispatch.messages import JobResult
 from oracles import Candidate, Outcome
 
 WORKERS, JOBS_EACH = 200, 6
@@ -73,7 +73,7 @@ def workers() -> None:
         lock, seconds = acquire(job.file("lock")), random.uniform(45, 75)
         outcome = Outcome("ok", {"y": made_up(pickle.loads(job.file("task").read_bytes())[1].candidate)})
         spans.append((time.time(), time.time() + seconds))
-        threading.Timer(seconds, lambda: (job.finish(Ending("ok", "", seconds, "", outcome)), lock.close())).start()
+        threading.Timer(seconds, lambda: (job.finish(JobResult("ok", "", seconds, "", outcome)), lock.close())).start()
 
     Local.start = start
     with tempfile.TemporaryDirectory() as folder:

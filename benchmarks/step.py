@@ -13,7 +13,7 @@ from stock import LEVEL, Stock
 from threadpoolctl import threadpool_limits
 
 from oracles.engines.dft import Dft
-from oracles.h2_activation.adduct import Adduct
+from oracles.reactions.h2_activation.adduct import Adduct
 from oracles.units import ANGSTROM, Array
 
 SIZES = ["PH3 Cl PH3 CO", "imidazole F imidazole CO", "PMe3 Cl PMe3 CO", "PPh3 Cl PPh3 CO"]

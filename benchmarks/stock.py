@@ -11,7 +11,7 @@ from pyscf import dft
 
 from oracles.molecules.species import Species
 from oracles.engines.level import Level
-from oracles.h2_activation.adduct import Adduct
+from oracles.reactions.h2_activation.adduct import Adduct
 from oracles.molecules.assembly import assemble
 from oracles.molecules.complex import Complex
 from oracles.units import ANGSTROM, KCAL, Array

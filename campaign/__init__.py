@@ -3,7 +3,7 @@
 from oracles.lazy import lazy_names
 
 _HOMES = {
-    "Budget": "budget",
+    "Budget": "settings.budget",
     "Campaign": "campaign",
     "Dispatch": "settings",
     "Library": "space.library",
@@ -12,7 +12,7 @@ _HOMES = {
     "Objective": "settings",
     "Round": "loop",
     "Space": "space.space",
-    "describe": "describing",
+    "describe": "commands.describing",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)

@@ -8,17 +8,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from campaign import channels, dry_run, loop, ranking, summary, tables, telling
-from campaign.budget import Budget
+from campaign import loop
+from campaign.commands import channels, dry_run, telling
 from campaign.config import FILE, read_config
 from campaign.dispatch import backend
 from campaign.features import cache
-from campaign.jobs import Jobs, cancel
-from campaign.picking.knowledge import Knowledge
 from campaign.picking.picker import Picker
 from campaign.picking.predictions import predictions
 from campaign.picking.strategy import Strategy
+from campaign.picking.surrogates import Surrogates
+from campaign.results import ranking, summary, tables
+from campaign.scheduler.jobs import Jobs, cancel
 from campaign.settings import Dispatch, Loop, Model, Objective
+from campaign.settings.budget import Budget
 from campaign.space.pool import Pool
 from campaign.space.space import Space
 from campaign.store.agreement import agree
@@ -26,7 +28,7 @@ from campaign.store.records import CHANNEL, Evaluation
 from campaign.store.store import Store
 from oracles.errors import SetupError
 from oracles.function import Function
-from oracles.table import read_outcomes
+from oracles.tables.oracle import read_outcomes
 from oracles.task import LOWEST, Candidate, Oracle
 
 if TYPE_CHECKING:
@@ -81,9 +83,9 @@ class Campaign:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.store = Store(self.folder)
         self.oracle = channels.held(self.oracle, space, self.store)
-        knowledge = Knowledge(pool, self.model, self.store.ligands(), self._feature_cache(), self.oracle.features)
+        surrogates = Surrogates(pool, self.model, self.store.ligands(), self._feature_cache(), self.oracle.features)
         in_hours = bool(self.budget.core_hours or self.budget.wall_hours)
-        self.strategy = Strategy(knowledge, pool, self.oracle, self.objective, self.loop, seed, in_hours)
+        self.strategy = Strategy(surrogates, pool, self.oracle, self.objective, self.loop, seed, in_hours)
         self._picker = Picker(self.store, self.strategy, self.budget)
         fixed = space.identity() | {f"oracle {key}": value for key, value in self.oracle.identity().items()}
         if self.oracle.channel:
@@ -135,7 +137,7 @@ class Campaign:
 
     def geometries(self, kind: str | None = None) -> list[Atoms]:
         """What the oracle found, such as each `ts` and `reactant`, with the properties in `info`."""
-        from campaign.geometries import found
+        from campaign.results.geometries import found
 
         return list(found(self.store, self.store.everything(), kind))
 
@@ -159,7 +161,7 @@ class Campaign:
             Path(geometries).mkdir(parents=True, exist_ok=True)
         picks = self._picker.pick(count, "user")
         if geometries:
-            from campaign.geometries import write_starts
+            from campaign.results.geometries import write_starts
 
             write_starts(self.strategy, self.store, picks, Path(geometries))
         return _frame((list(self.space.columns), [list(each.ligands.values()) for each in picks]))
@@ -231,7 +233,7 @@ class Campaign:
         evaluations: int | None = None,
     ) -> pd.DataFrame:
         """Replays the table, or the results so far, changing one setting at a time. Writes `compare.html`."""
-        from campaign.compare import Replay, variants
+        from campaign.commands.compare import Replay, variants
         from campaign.report.comparison import representation_plots, write_comparison
 
         replay = Replay.of(self.strategy, self.store.everything())
@@ -243,9 +245,9 @@ class Campaign:
 
     def refine(self, level: str, top: int = 5) -> pd.DataFrame:
         """The best few barriers at another level, at their stored geometries. They get a database of their own."""
-        from campaign import refining
+        from campaign.commands import refining
         from oracles.engines.level import Level
-        from oracles.h2_activation.refinement import Refinement
+        from oracles.reactions.h2_activation.refinement import Refinement
 
         level = str(Level.parse(level))
         self.store.check_writable()
@@ -259,7 +261,7 @@ class Campaign:
             budget=Budget(evaluations=top),
             dispatch=self.dispatch,
         )
-        candidate_of = self.strategy.knowledge.candidate_of
+        candidate_of = self.strategy.surrogates.candidate_of
         refining.shelve_others(other.store, picks)
         if outdated := refining.stale(other.store, self.store, picks):
             other._evaluate([*map(candidate_of, outdated)])  # a job that is under way must end before it is redone

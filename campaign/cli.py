@@ -62,7 +62,8 @@ def run(folder: Folder) -> None:
     """Run until the budget is spent. Run it again to resume."""
     from rich.console import Console
 
-    from campaign import display, tables
+    from campaign.commands import display
+    from campaign.results import tables
 
     campaign = _open(folder)
     with _progress(folder):
@@ -76,7 +77,8 @@ def run(folder: Folder) -> None:
 @app.command()
 def status(folder: Folder, as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False) -> None:
     """Progress, spend, the best so far and running jobs. Safe during a run."""
-    from campaign import config, summary
+    from campaign import config
+    from campaign.results import summary
 
     state = summary.status(
         _store(folder), config.read_config(folder).budget if (folder / config.FILE).exists() else None
@@ -84,7 +86,7 @@ def status(folder: Folder, as_json: Annotated[bool, typer.Option("--json", help=
     if as_json:
         print(json.dumps(state, indent=2))
     else:
-        from campaign import display
+        from campaign.commands import display
 
         print(display.status_text(state))
 
@@ -97,7 +99,8 @@ def results(
     channels: Annotated[bool, typer.Option("--channels", help="Instead, a row for each channel weighed.")] = False,
 ) -> None:
     """A CSV row for each finished evaluation, in the order picked."""
-    from campaign import display, tables
+    from campaign.commands import display
+    from campaign.results import tables
 
     if channels and provenance:
         raise SetupError("provenance is kept for a result, not for each channel; give --channels or --provenance")
@@ -114,7 +117,7 @@ def geometries(
     folder: Folder, kind: Annotated[str | None, typer.Option(help="Only these, such as ts or reactant.")] = None
 ) -> None:
     """The structures that the oracle found, as extended xyz."""
-    from campaign.geometries import found
+    from campaign.results.geometries import found
     from oracles.molecules.xyz import write_atoms
 
     store = _store(folder)
@@ -133,7 +136,8 @@ def predict(
 @app.command()
 def evaluate(folder: Folder, ligands: Ligands) -> None:
     """Evaluate one complex, record it, and print its row."""
-    from campaign import display, tables
+    from campaign.commands import display
+    from campaign.results import tables
 
     campaign = _open(folder)
     with _progress(folder):
@@ -174,7 +178,8 @@ def retract(
 @app.command()
 def retry(folder: Folder) -> None:
     """Evaluate the failed complexes again, and print their rows."""
-    from campaign import display, tables
+    from campaign.commands import display
+    from campaign.results import tables
 
     campaign = _open(folder)
     with _progress(folder):
@@ -192,7 +197,8 @@ def widen(folder: Folder) -> None:
 @app.command()
 def cancel(folder: Folder) -> None:
     """Stop the running jobs, those of refine too. The next run goes on from their last steps."""
-    from campaign import jobs, summary
+    from campaign.results import summary
+    from campaign.scheduler import jobs
 
     store = _store(folder)
     log.info("stopped %d jobs", sum(map(jobs.cancel, [store, *summary.refinements(store)])))
@@ -221,7 +227,7 @@ def describe(
     orbitals: Annotated[str | None, typer.Option(help="For moda: singly-occupied, frontier or occupied.")] = None,
 ) -> None:
     """Representations of structures: NAME.csv for vectors, and a GML file for each graph."""
-    from campaign.describing import write_descriptions
+    from campaign.commands.describing import write_descriptions
 
     moda = {"basis": basis, "guess": guess, "orbitals": orbitals}
     write_descriptions(file, names, out, level, charge, multiplicity, moda)
@@ -278,7 +284,8 @@ def _progress(folder: Path) -> AbstractContextManager[object]:
     from rich.live import Live
     from rich.text import Text
 
-    from campaign import display, summary
+    from campaign.commands import display
+    from campaign.results import summary
 
     errors = Console(stderr=True)
 
@@ -289,7 +296,7 @@ def _progress(folder: Path) -> AbstractContextManager[object]:
 
 
 def _print(frame: Any) -> None:
-    from campaign import display
+    from campaign.commands import display
 
     display.write_csv(frame.columns, frame.itertuples(index=False))
 

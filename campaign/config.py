@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, get_args, get_origin
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
-from campaign.budget import Budget
-from campaign.references import Reference, is_reference, portable
 from campaign.settings import Choice, Count, Dispatch, Loop, Model, Names, Objective, Section
+from campaign.settings.budget import Budget
+from campaign.settings.references import Reference, is_reference, portable
 from oracles.errors import SetupError, one_of
 from oracles.task import Oracle
 

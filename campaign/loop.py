@@ -10,14 +10,15 @@ from dataclasses import dataclass
 from itertools import compress, groupby
 from typing import Self
 
-from campaign import additions, ranking
 from campaign.dispatch.locks import DriverLock
-from campaign.jobs import Jobs
 from campaign.picking.picker import Background, Picker
-from campaign.progress import Progress
+from campaign.results import ranking
+from campaign.results.summary import LOCK
+from campaign.scheduler import additions
+from campaign.scheduler.jobs import Jobs
+from campaign.scheduler.progress import Progress
 from campaign.store.records import Evaluation
 from campaign.store.store import Store
-from campaign.summary import LOCK
 from oracles.errors import SetupError
 
 log = logging.getLogger(__name__)
@@ -125,26 +126,26 @@ def _wanted(jobs: Jobs, pending: int, pick_seconds: float) -> int:
 
 def _shelve(picker: Picker) -> None:
     """Puts off the loop's waiting picks that the space or the budget no longer holds, and takes back those it does."""
-    store, knowledge = picker.store, picker.strategy.knowledge
+    store, surrogates = picker.store, picker.strategy.surrogates
     with store.transaction():
         busy = {attempt.pick for attempt in store.running()} | set(store.reopened())  # those are paid for
         idle = [
             each for each in store.evaluations("status IS NULL AND owner IN ('loop', 'shelf')") if each.id not in busy
         ]
         left = picker.budget.picks_left(store.spend().evaluations - sum(each.owner == "loop" for each in idle))
-        for pick, allowed in zip(idle, knowledge.space.allows(knowledge.rows_of(idle)), strict=True):
+        for pick, allowed in zip(idle, surrogates.space.allows(surrogates.rows_of(idle)), strict=True):
             left -= allowed
             store.hand_to(pick.id, "loop" if allowed and left >= 0 else "shelf")
 
 
 def _second_tries(jobs: Jobs) -> set[int]:
     """Reopens, once each, the failed searches whose guess the model has since moved away from."""
-    store, knowledge, hints, reopened = jobs.store, jobs.strategy.knowledge, jobs.oracle.hints, set()
+    store, surrogates, hints, reopened = jobs.store, jobs.strategy.surrogates, jobs.oracle.hints, set()
     picks = store.everything() if hints else []
     failures = [each for each in picks if each.status == "failed" and each.try_ == 1 and each.owner == "loop"]
     failures = [each for each in failures if each.gradient_calls and not each.blameless][-RECONSIDERED:]
-    allowed = knowledge.space.allows(knowledge.rows_of(failures))
-    for pick, guesses in compress(zip(failures, knowledge.guesses(hints, failures, picks), strict=True), allowed):
+    allowed = surrogates.space.allows(surrogates.rows_of(failures))
+    for pick, guesses in compress(zip(failures, surrogates.guesses(hints, failures, picks), strict=True), allowed):
         if any(abs(guesses[name] - pick.guesses[name]) > hint.matters for name, hint in hints.items()):
             log.info("#%d %s gets another try: the guess has changed", pick.id, pick.label)
             with store.transaction():

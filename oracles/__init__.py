@@ -7,7 +7,7 @@ _HOMES = {
     "Candidate": "task",
     "Coupling": "coupling",
     "Function": "function",
-    "H2Activation": "h2_activation.oracle",
+    "H2Activation": "reactions.h2_activation.oracle",
     "Ligand": "molecules.ligand",
     "Manual": "function",
     "Oracle": "task",
@@ -15,7 +15,7 @@ _HOMES = {
     "PausedError": "errors",
     "Properties": "properties",
     "SetupError": "errors",
-    "Table": "table",
+    "Table": "tables.oracle",
     "Task": "task",
 }
 # What `[oracle] kind` may name.

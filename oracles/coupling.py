@@ -17,8 +17,8 @@ from oracles.files import written_whole
 from oracles.molecules.building import built
 from oracles.molecules.complex import Complex
 from oracles.molecules.structure import Structure
+from oracles.optimize.journal import Journal
 from oracles.quantum import QuantumOracle
-from oracles.searches.journal import Journal
 from oracles.task import Estimate, Outcome, Task
 from oracles.units import WAVENUMBER, Array
 

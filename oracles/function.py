@@ -10,9 +10,9 @@ from itertools import pairwise
 from typing import Any
 
 from oracles.errors import CalculationError, SetupError
-from oracles.headers import nearest_name
 from oracles.quantities import check_range
-from oracles.table_channels import spelt_channel
+from oracles.tables.channels import spelt_channel
+from oracles.tables.headers import nearest_name
 from oracles.task import LOWEST, Candidate, Oracle, Outcome, Task, code_name
 
 log = logging.getLogger(__name__)

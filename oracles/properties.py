@@ -13,7 +13,7 @@ from ase import units
 from ase.data import atomic_masses
 
 from oracles.engines import Engine
-from oracles.engines.cheap import SmoothXtb
+from oracles.engines.baseline import SmoothXtb
 from oracles.engines.costs import stock_seconds
 from oracles.engines.level import Level
 from oracles.engines.named import engine_at, is_xtb
@@ -24,16 +24,16 @@ from oracles.files import written_whole
 from oracles.molecules.building import built
 from oracles.molecules.complex import Complex
 from oracles.molecules.xyz import read_structure, write_structure
+from oracles.optimize.internals import Internals
+from oracles.optimize.journal import Journal, Point
+from oracles.optimize.optimiser import Optimiser
+from oracles.optimize.priors import delta_model_for, load_priors, save_prior
+from oracles.optimize.relaxing import bonds_of, keeps_its_form, relaxed, vibrations
+from oracles.optimize.search import Search, check_real
+from oracles.optimize.symmetry import straightened
+from oracles.optimize.thermochemistry import thermal
 from oracles.orbitals.atomic import NaturalAtoms, central_atom
 from oracles.quantum import QuantumOracle, check_steps
-from oracles.searches.internals import Internals
-from oracles.searches.journal import Journal, Point
-from oracles.searches.lessons import correction_for, load_lessons, save_lesson
-from oracles.searches.relaxing import bonds_of, keeps_its_form, relaxed, vibrations
-from oracles.searches.search import Search, check_real
-from oracles.searches.symmetry import straightened
-from oracles.searches.thermochemistry import thermal
-from oracles.searches.walker import Walker
 from oracles.spin import LowerStateError, spin_doubt, xtb_spin_doubt
 from oracles.task import Estimate, Outcome, Task
 from oracles.units import ANGSTROM, Array
@@ -163,17 +163,17 @@ class Properties(QuantumOracle):
         positions, wavenumbers = relaxed(complex_).positions if stored is None else stored, np.empty(0)
         if self._vibrates:
             linear, internals = straightened(positions), Internals(complex_.species.numbers, bonds_of(complex_))
-            walker = Walker(Xtb(complex_.species), internals, positions if linear is None else linear)
-            wavenumbers = vibrations(walker)
-            positions = walker.positions
+            optimiser = Optimiser(Xtb(complex_.species), internals, positions if linear is None else linear)
+            wavenumbers = vibrations(optimiser)
+            positions = optimiser.positions
         keeps_its_form(complex_)(positions)
         return positions, wavenumbers
 
     def _search(self, complex_: Complex, engine: Engine, task: Task, journal: Journal) -> Search:
         species = complex_.species
-        correction = correction_for(complex_, species.numbers, bonds_of(complex_), load_lessons(task.relatives))
-        cheap = SmoothXtb(species, Level.parse(self.level))
-        return Search(engine, cheap, correction, journal, keeps_its_form(complex_), self.max_steps)
+        delta_model = delta_model_for(complex_, species.numbers, bonds_of(complex_), load_priors(task.relatives))
+        baseline = SmoothXtb(species, Level.parse(self.level))
+        return Search(engine, baseline, delta_model, journal, keeps_its_form(complex_), self.max_steps)
 
     def _doubt(
         self,
@@ -230,7 +230,7 @@ def _minimum(search: Search, complex_: Complex, folder: Path, is_converged: bool
             return built(complex_)
 
     point = search.minimum(MINIMUM, start).point
-    save_lesson(search.correction.lesson(), folder, MINIMUM)
+    save_prior(search.delta_model.prior(), folder, MINIMUM)
     return point
 
 
@@ -238,7 +238,9 @@ def _dft_wavenumbers(search: Search, minimum: Point) -> Array:
     """A molecule that is all but linear is made exactly so, or one of its bends would count as a rotation."""
     linear = straightened(minimum.positions)
     if linear is not None and len(linear) > 2:
-        minimum = (search.journal.points("linear") or [search.journal.compute("linear", search.expensive, linear)])[0]
+        minimum = (search.journal.points("linear") or [search.journal.compute("linear", search.target_level, linear)])[
+            0
+        ]
     return search.full_hessian("hessian", minimum).modes()[0]
 
 

@@ -15,7 +15,7 @@ from oracles.errors import CalculationError, SetupError
 from oracles.molecules.assembly import check_buildable
 from oracles.molecules.complex import Complex
 from oracles.molecules.ligand import Ligand
-from oracles.searches.journal import Journal
+from oracles.optimize.journal import Journal
 from oracles.task import JOURNAL, Estimate, Oracle, Outcome, Task
 
 MAX_ATOMS = 300

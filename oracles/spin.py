@@ -9,19 +9,19 @@ import numpy as np
 from ase import units
 from scipy.spatial.distance import pdist
 
-from oracles.engines.cheap import SmoothXtb
+from oracles.engines.baseline import SmoothXtb
 from oracles.engines.dft import Dft
 from oracles.engines.level import Level
 from oracles.errors import CalculationError
 from oracles.molecules.complex import Complex
 from oracles.molecules.integrity import site_angles
 from oracles.molecules.species import Species
+from oracles.optimize.internals import Distances, Restraint
+from oracles.optimize.journal import Journal
+from oracles.optimize.priors import delta_model_for
+from oracles.optimize.relaxing import bonds_of
+from oracles.optimize.search import Search
 from oracles.orbitals.atomic import central_atom, is_metal
-from oracles.searches.internals import Distances, Restraint
-from oracles.searches.journal import Journal
-from oracles.searches.lessons import correction_for
-from oracles.searches.relaxing import bonds_of
-from oracles.searches.search import Search
 from oracles.units import KCAL, Array
 
 log = logging.getLogger(__name__)
@@ -133,8 +133,8 @@ def _relaxed_energy(
 ) -> float:
     """The lowest that was computed, once that is below the window, or converged, or bound to stay above it."""
     stage, species, bonds = "triplet", triplet.species, bonds_of(complex_)
-    correction = correction_for(complex_, species.numbers, bonds, ())
-    search = Search(triplet, SmoothXtb(species, triplet.level), correction, journal, lambda _: None, MAX_STEPS)
+    delta_model = delta_model_for(complex_, species.numbers, bonds, ())
+    search = Search(triplet, SmoothXtb(species, triplet.level), delta_model, journal, lambda _: None, MAX_STEPS)
 
     def lowest() -> float:
         return min(point.energy for point in journal.points(stage))
@@ -143,10 +143,10 @@ def _relaxed_energy(
         """Off any symmetry that would hold it, and relaxed on xTB. A square plane is bent towards a tetrahedron."""
         shaken = positions + np.random.default_rng(0).normal(0, 0.02, positions.shape)
         puckered, springs = _towards_tetrahedron(species.numbers, bonds, shaken)
-        walker = search.walker(puckered, *springs)
+        optimiser = search.optimiser(puckered, *springs)
         with suppress(CalculationError):  # where xTB gives up, DFT goes on
-            walker.walk(tolerance=1e-4)
-        return walker.positions
+            optimiser.optimise(tolerance=1e-4)
+        return optimiser.positions
 
     search.rough(stage, start, within=ROUGH, above=window[1], until=lambda _: lowest() < window[0])
     return lowest()

@@ -5,7 +5,7 @@ import subprocess
 import traceback
 from dataclasses import replace
 
-from campaign.dispatch.messages import Ending, Fault
+from campaign.dispatch.messages import Fault, JobResult
 from oracles.errors import CalculationError, PausedError, SetupError
 from oracles.quantities import check_range
 from oracles.task import Oracle, Outcome, Task
@@ -15,12 +15,12 @@ FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
 OF_THE_CODE = (NameError, AttributeError, TypeError, LookupError, ImportError, OSError, subprocess.SubprocessError)
 
 
-def call(oracle: Oracle, task: Task) -> Ending:
+def call(oracle: Oracle, task: Task) -> JobResult:
     """Whatever goes wrong for one complex is its reason, unless it is plainly the machine's fault."""
     try:
-        return Ending.of(_within_range(oracle(task)))
+        return JobResult.of(_within_range(oracle(task)))
     except CalculationError as error:
-        return Ending.of(Outcome("failed", reason=str(error)))
+        return JobResult.of(Outcome("failed", reason=str(error)))
     except MemoryError as error:
         return ending_of(error, "")
     except Exception as error:
@@ -30,10 +30,10 @@ def call(oracle: Oracle, task: Task) -> Ending:
         return replace(ending, state="failed", outcome=Outcome("failed", reason=ending.reason))
 
 
-def ending_of(error: BaseException, fault: Fault) -> Ending:
+def ending_of(error: BaseException, fault: Fault) -> JobResult:
     """Of an attempt that is lost to this exception."""
     trace = "".join(traceback.format_exception(error))
-    return Ending("lost", f"{type(error).__name__}: {error}", fault=fault, traceback=trace)
+    return JobResult("lost", f"{type(error).__name__}: {error}", fault=fault, traceback=trace)
 
 
 def _within_range(outcome: Outcome) -> Outcome:

@@ -16,7 +16,7 @@ from typing import Any
 
 from campaign.dispatch import backend
 from campaign.dispatch.locks import is_held
-from campaign.dispatch.messages import Ending, Order
+from campaign.dispatch.messages import JobResult, JobSpec
 from oracles.errors import CalculationError
 from oracles.task import gradient_calls
 
@@ -47,7 +47,7 @@ class Job:
         """What a batch system and its job script print."""
         return self.file("queue.txt")
 
-    def prepare(self, order: Order, work: bytes) -> None:
+    def prepare(self, order: JobSpec, work: bytes) -> None:
         """`work` is the pickled oracle and task."""
         self.file("task").parent.mkdir(parents=True, exist_ok=True)
         for leftover in self.file("task").parent.glob(f"{self.attempt}.*"):
@@ -56,8 +56,8 @@ class Job:
         self._write("order", asdict(order))
 
     @property
-    def order(self) -> Order | None:
-        return self._read("order", lambda fields: Order(**fields))
+    def order(self) -> JobSpec | None:
+        return self._read("order", lambda fields: JobSpec(**fields))
 
     def stake(self, claim: dict[str, Any]) -> bool:
         """Only the first claim holds. An empty one keeps a worker from ever starting."""
@@ -76,7 +76,7 @@ class Job:
     def beat(self) -> None:
         self._write("beat", time.time())
 
-    def finish(self, ending: Ending) -> None:
+    def finish(self, ending: JobResult) -> None:
         self._write("result", asdict(ending))
 
     @property
@@ -100,19 +100,19 @@ class Job:
         """Whether it has finished a step that the next attempt need not repeat."""
         return gradient_calls(self.folder) > (self.claim() or {}).get("calls", math.inf)
 
-    def ending(self) -> Ending | None:
+    def ending(self) -> JobResult | None:
         """None while it is alive. Once it has answered otherwise, the worker does no more."""
         self.enforce_limit()
         if self.alive:  # asked first: a job writes its result before it lets go
             return None
-        if ending := self._read("result", Ending.from_dict):
+        if ending := self._read("result", JobResult.from_dict):
             return ending
         if not self.file("order").exists():
-            return Ending("lost", "the worker never started")
+            return JobResult("lost", "the worker never started")
         self.stake({})
         if self.alive:  # it started just now
             return None
-        if ending := self._read("result", Ending.from_dict):
+        if ending := self._read("result", JobResult.from_dict):
             return ending
         self.file("over").touch()
         self.withdraw()  # a batch system may have put it back in its queue
@@ -152,9 +152,9 @@ class Job:
         if order := self.order:
             backend(order.kind).withdraw(self)
 
-    def _without_result(self) -> Ending:
+    def _without_result(self) -> JobResult:
         """It is charged until it was last seen alive."""
-        order, claim = self.order or Order("local"), self.claim()
+        order, claim = self.order or JobSpec("local"), self.claim()
         if claim:
             last_seen = max(claim["began"], *(self._read(kind, float) or 0.0 for kind in ("beat", "died")))
             limit = order.limit(claim["began"])
@@ -164,11 +164,11 @@ class Job:
             last_seen, limit, cost, host = time.time(), order.deadline, 0.0, ""
             reason = "the worker never started" if claim == {} else "its claim is damaged"
         if self.file("cancel").exists():
-            ending = Ending("cancelled", "", cost, host)
+            ending = JobResult("cancelled", "", cost, host)
         elif last_seen >= limit:
-            ending = Ending("out of time", order.when_out, cost, host)
+            ending = JobResult("out of time", order.when_out, cost, host)
         else:
-            ending = Ending("lost", reason, cost, host)
+            ending = JobResult("lost", reason, cost, host)
         if claim:
             with self.log.open("a") as file:
                 print(f"result: {ending}", file=file)

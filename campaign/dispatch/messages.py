@@ -17,7 +17,7 @@ type Fault = Literal["", "machine", "code", "data"]
 
 
 @dataclass(frozen=True)
-class Order:
+class JobSpec:
     kind: str
     cores: int = 1
     seconds: float = math.inf  # from when the worker starts
@@ -34,7 +34,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Ending:
+class JobResult:
     """An outcome, or else why there is none: `lost`, `refused`, `cancelled` or `out of time`."""
 
     state: str
@@ -47,11 +47,11 @@ class Ending:
     traceback: str = ""
 
     @classmethod
-    def of(cls, outcome: Outcome) -> Ending:
+    def of(cls, outcome: Outcome) -> JobResult:
         return cls(outcome.status, outcome.reason, outcome=outcome)
 
     @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> Ending:
+    def from_dict(cls, fields: dict[str, Any]) -> JobResult:
         """The inverse of `dataclasses.asdict`."""
         outcome: Any = fields["outcome"] and Outcome.from_dict(fields["outcome"])
         return cls(**{**fields, "outcome": outcome})

@@ -19,7 +19,7 @@ from typing import IO
 
 from campaign.dispatch.calling import call, ending_of
 from campaign.dispatch.job import HEARTBEAT, Job
-from campaign.dispatch.messages import Ending, Order
+from campaign.dispatch.messages import JobResult, JobSpec
 from oracles.task import gradient_calls
 
 log = logging.getLogger("campaign.dispatch.worker")  # `__name__` is `__main__`
@@ -33,7 +33,7 @@ GUARD = """trap '' TERM INT HUP; read -r line; date +%s > "$1.part" && mv "$1.pa
 class Worker:
     """It leads a process group, which ends with it."""
 
-    def __init__(self, job: Job, order: Order, began: float, lock: IO[str]) -> None:
+    def __init__(self, job: Job, order: JobSpec, began: float, lock: IO[str]) -> None:
         self.job, self.order, self.began = job, order, began
         self._ending = threading.Lock()
         command = ["/bin/sh", "-c", GUARD, "guard", str(job.file("died"))]
@@ -65,15 +65,15 @@ class Worker:
             try:
                 self.job.beat()
             except FileNotFoundError:
-                self._end(Ending("cancelled", "its folder was deleted"))
+                self._end(JobResult("cancelled", "its folder was deleted"))
             except OSError as error:  # a network file system may come back
                 log.warning("no heartbeat: %s", error)
                 continue
             if self.job.called_off:
-                self._end(Ending("cancelled"))
-        self._end(Ending("out of time", self.order.when_out))
+                self._end(JobResult("cancelled"))
+        self._end(JobResult("out of time", self.order.when_out))
 
-    def _end(self, ending: Ending) -> None:
+    def _end(self, ending: JobResult) -> None:
         with self._ending:
             try:
                 if ending.traceback:

@@ -36,7 +36,7 @@ def describer(name: str, moda: settings.Moda, level: str = "xtb") -> tuple[str, 
 
 
 def _at_its_geometry(describe: Callable[..., Any], complex_: Any) -> Any:
-    from oracles.searches.relaxing import ready
+    from oracles.optimize.relaxing import ready
 
     return describe(complex_.species, ready(complex_))
 

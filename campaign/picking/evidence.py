@@ -10,7 +10,7 @@ from campaign.space.ligand_table import read_descriptors
 from campaign.space.space import Space
 from campaign.store.store import FILE, Store
 from oracles.errors import SetupError
-from oracles.table import Table
+from oracles.tables.oracle import Table
 
 Evidence = list[tuple[list[str], Mapping[str, float]]]  # the SMILES on each site, and the properties
 

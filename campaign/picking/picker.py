@@ -6,8 +6,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from threading import Thread
 
-from campaign.budget import Budget
 from campaign.picking.strategy import Choice, Strategy
+from campaign.settings.budget import Budget
 from campaign.store.records import Evaluation, Owner
 from campaign.store.store import Store
 
@@ -49,7 +49,7 @@ class Picker:
         store, choice = self.store, proposal.choice
         candidates = dict(enumerate(map(self.strategy.pool.candidate, choice.rows)))
         with store.transaction():
-            store.charge_overhead(self.strategy.knowledge.features.cache.core_seconds())
+            store.charge_overhead(self.strategy.surrogates.features.cache.core_seconds())
             if choice.chance is not None:
                 store.add_outlook(choice.chance)
             new = [at for at, each in candidates.items() if not store.find(each.complex.key)]

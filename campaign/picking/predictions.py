@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from acquisition.goal import miss, sought
-from acquisition.rules import greedy
-from campaign.picking.forecast import Forecast, log_within
-from campaign.picking.knowledge import FEWEST_RESULTS, Picks
+from acquisition.criteria import miss, sought
+from acquisition.functions import greedy
+from campaign.picking.model_list import ModelList, log_within
 from campaign.picking.strategy import Strategy
+from campaign.picking.surrogates import FEWEST_RESULTS, Picks
 from campaign.surrogates import in_chunks
 from oracles.errors import SetupError
 
@@ -34,12 +34,12 @@ def predictions(
 def _table(strategy: Strategy, picks: Picks, others: Sequence[str], top: int | None, only_new: bool) -> pd.DataFrame:
     import pandas as pd
 
-    pool, knowledge = strategy.pool, strategy.knowledge
-    if not (forecast := Forecast.of(knowledge, strategy.objective, picks)):
+    pool, surrogates = strategy.pool, strategy.surrogates
+    if not (forecast := ModelList.of(surrogates, strategy.objective, picks)):
         names = " and ".join(strategy.objective.names)
         raise SetupError(f"predicting {names} needs {FEWEST_RESULTS} results; run the campaign, or tell it some")
-    models = {**forecast.models, **{name: each for name in others if (each := knowledge.model(name, picks))}}
-    taken = knowledge.rows_of([each for each in picks if each.status and only_new])
+    models = {**forecast.models, **{name: each for name in others if (each := surrogates.model(name, picks))}}
+    taken = surrogates.rows_of([each for each in picks if each.status and only_new])
     rows = pool.space.in_listed_order(pool.rows) if top is None else _best(strategy, forecast, taken, top)
     table = pd.DataFrame(pool.names(rows), columns=list(pool.space.columns))
     for name, model in models.items() if len(rows) else ():
@@ -48,7 +48,7 @@ def _table(strategy: Strategy, picks: Picks, others: Sequence[str], top: int | N
     return table
 
 
-def _best(strategy: Strategy, forecast: Forecast, taken: NDArray, top: int) -> NDArray:
+def _best(strategy: Strategy, forecast: ModelList, taken: NDArray, top: int) -> NDArray:
     """Those expected within the limits first; then in or nearest the windows; then by their standardised losses."""
     pool, random = strategy.pool, np.random.default_rng(0)
     if pool.size <= max(5 * top, 100_000):

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from acquisition.goal import beaten, eligible, miss, sought
-from campaign import ranking, summary, tables
-from campaign.budget import Budget
+from acquisition.criteria import dominated_by, eligible, miss, sought
 from campaign.features import GRAPHS
 from campaign.features.autocorrelations import PROPERTIES
-from campaign.picking.knowledge import Picks, check_modellable
 from campaign.picking.predictions import predictions
 from campaign.picking.strategy import Strategy
+from campaign.picking.surrogates import Picks, check_modellable
 from campaign.report import atlas, drawings, effects, trust
+from campaign.results import ranking, summary, tables
+from campaign.settings.budget import Budget
 from campaign.store.store import Store
 from oracles.errors import SetupError
 
@@ -57,7 +57,7 @@ class Analysis:
     """Of the campaign as it stood when this was made. Tables about the model have a `property` column."""
 
     def __init__(self, strategy: Strategy, store: Store, budget: Budget) -> None:
-        self.strategy, self.store, self.knowledge = strategy, store, strategy.knowledge
+        self.strategy, self.store, self.surrogates = strategy, store, strategy.surrogates
         self.objective, self.space = strategy.objective, strategy.pool.space
         with store.transaction("DEFERRED"):
             self.picks = [each for each in store.everything() if each.owner != "shelf"]
@@ -107,13 +107,13 @@ class Analysis:
     def results(self) -> pd.DataFrame:
         """With the spend so far, whether each is on the front, and why it was picked."""
         rows = [each.properties for each in self.finished]
-        demands = self.objective.demands
-        kept = set(eligible(demands, rows))
-        inside = {at for at in kept if not miss(demands, rows[at])}
+        criteria = self.objective.criteria
+        kept = set(eligible(criteria, rows))
+        inside = {at for at in kept if not miss(criteria, rows[at])}
         barrierless = set(ranking.leading_barrierless(self.objective, self.finished))
         front = set()
-        if len(sought(demands)) > 1:
-            front = barrierless | {at for at, ahead in beaten(demands, rows).items() if not ahead}
+        if len(sought(criteria)) > 1:
+            front = barrierless | {at for at, ahead in dominated_by(criteria, rows).items() if not ahead}
         own = {
             "complex": [each.label for each in self.finished],
             "evaluations": range(1, len(rows) + 1),
@@ -161,19 +161,19 @@ class Analysis:
     def with_and_without(self) -> pd.DataFrame | None:
         if self.space.of_ligands:
             return self._each(
-                lambda name, own: effects.with_and_without(self.knowledge, own[:: len(own) // 600 + 1], name)
+                lambda name, own: effects.with_and_without(self.surrogates, own[:: len(own) // 600 + 1], name)
             )
         return None
 
     @table
     def importances(self) -> pd.DataFrame | None:
-        features, depths = self.knowledge.features, range(4)
+        features, depths = self.surrogates.features, range(4)
         representation = "fa3" if self.space.of_ligands else features.names[0]
         if self.space.chelates or callable(representation):
             return None
         representation = "natural" if representation in GRAPHS else representation
         labels = [f"{name}, {depth} bonds apart" for name in PROPERTIES for depth in depths]
-        found = self._each(lambda name, own: effects.importances(self.knowledge, own, name, representation), 10)
+        found = self._each(lambda name, own: effects.importances(self.surrogates, own, name, representation), 10)
         if found.empty:
             return found
         labels = labels if self.space.of_ligands else features.structural(representation).labels
@@ -184,9 +184,9 @@ class Analysis:
         """Behind the most important Morgan bits."""
         if not self.space.of_ligands:
             return None
-        found = self._each(lambda name, own: effects.importances(self.knowledge, own, name, "morgan2"), 10)
+        found = self._each(lambda name, own: effects.importances(self.surrogates, own, name, "morgan2"), 10)
         if not found.empty:
-            complexes = [self.knowledge.candidate_of(each).complex for each in found.pop("example")]
+            complexes = [self.surrogates.candidate_of(each).complex for each in found.pop("example")]
             found[["smiles", "svg"]] = [drawings.fragment(*it, 2) for it in zip(complexes, found.column, strict=True)]
         return found.rename(columns={"column": "bit"})
 
@@ -218,18 +218,18 @@ class Analysis:
 
     @cached_property
     def _validated(self) -> pd.DataFrame:
-        return self._each(lambda name, own: trust.cross_validation(self.knowledge, own, name), trust.FEWEST)
+        return self._each(lambda name, own: trust.cross_validation(self.surrogates, own, name), trust.FEWEST)
 
     @cached_property
     def _models(self) -> dict[str, Any]:
-        return {name: self.knowledge.model(name, self.finished) for name in self.objective.names}
+        return {name: self.surrogates.model(name, self.finished) for name in self.objective.names}
 
     def _holding(self, name: str) -> Picks:
         return [each for each in self.finished if name in each.properties]
 
     def _of_ligands(self, compute: Callable[..., pd.DataFrame]) -> pd.DataFrame | None:
         if self.space.of_ligands:
-            return self._each(lambda name, own: compute(self.knowledge, own, self._models[name]))
+            return self._each(lambda name, own: compute(self.surrogates, own, self._models[name]))
         return None
 
     def _each(self, compute: Callable[[str, Picks], pd.DataFrame], fewest: int = 3) -> pd.DataFrame:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from campaign.picking import seeding
-from campaign.picking.knowledge import Picks
 from campaign.picking.strategy import Strategy
+from campaign.picking.surrogates import Picks
 
 PICKS, OTHERS = 600, 600  # at most; of more picks, the first and an even sample of the rest
 SEED = "unlike those before"
@@ -27,11 +27,11 @@ def positions(strategy: Strategy, picks: Picks, reasons: list[str]) -> pd.DataFr
     from sklearn.manifold import TSNE
 
     kept = np.unique(np.r_[: min(len(picks), 50), np.linspace(0, len(picks) - 1, min(len(picks), PICKS))].astype(int))
-    taken, pool = strategy.knowledge.rows_of(picks), strategy.pool
+    taken, pool = strategy.surrogates.rows_of(picks), strategy.pool
     others = pool.sample(OTHERS, taken, np.random.default_rng(0))
     if len(rows := np.vstack([taken[kept], others])) < 5:
         return pd.DataFrame()
-    distances = seeding.distances(strategy.knowledge.features, strategy.loop, rows, [])
+    distances = seeding.distances(strategy.surrogates.features, strategy.loop, rows, [])
     apart = np.sqrt(np.maximum([*map(distances, range(len(rows)))], 0))
     layout = TSNE(metric="precomputed", init="random", perplexity=min(30, len(rows) / 4), max_iter=500, random_state=0)
     table = pd.DataFrame(

@@ -14,20 +14,26 @@ from campaign.report.html import write_page
 from campaign.report.plots import COLOURS, Plot, bars, dots, figure, plain, with_unit
 
 if TYPE_CHECKING:
-    from campaign.compare import Replay
+    from campaign.commands.compare import Replay
 
 MOST = 1000  # results that representations are compared on
 
 
 def representation_plots(replay: Replay, named: Sequence[str]) -> list[Plot]:
     """For the campaign's own representations and those named, if they are vectors of structures."""
-    knowledge, target = replay.own.knowledge, replay.own.objective.names[0]
-    names = [each for each in dict.fromkeys([*knowledge.features.names, *named]) if each in SPLIT]
+    surrogates, target = replay.own.surrogates, replay.own.objective.names[0]
+    names = [each for each in dict.fromkeys([*surrogates.features.names, *named]) if each in SPLIT]
     known = [each for each in replay.known if target in each.properties]
     known = known[:: len(known) // MOST + 1]
-    rows, values, labels = knowledge.rows_of(known), [it.properties[target] for it in known], [it.label for it in known]
+    rows, values, labels = (
+        surrogates.rows_of(known),
+        [it.properties[target] for it in known],
+        [it.label for it in known],
+    )
     tables = {
-        name: pd.DataFrame(knowledge.features.described(name, rows), labels, knowledge.features.structural(name).labels)
+        name: pd.DataFrame(
+            surrogates.features.described(name, rows), labels, surrogates.features.structural(name).labels
+        )
         for name in names
     }
     plots = []
@@ -36,8 +42,8 @@ def representation_plots(replay: Replay, named: Sequence[str]) -> list[Plot]:
         plots.append(Plot("representations", name, title, caption, whole))
 
     for name, table in tables.items():
-        shares = representations.shares(table, values, knowledge.settings.kernel)
-        colours = [COLOURS[at] for at in representations.clusters(table, 5, shares, knowledge.settings.kernel)]
+        shares = representations.shares(table, values, surrogates.settings.kernel)
+        colours = [COLOURS[at] for at in representations.clusters(table, 5, shares, surrogates.settings.kernel)]
         weights = ", ".join(f"{share:.0%} {part}" for part, share in shares.items())
         caption = f"On the split kernel, whose fitted weights are {weights}."
         add(

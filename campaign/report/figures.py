@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from acquisition.goal import sought
+from acquisition.criteria import sought
 from campaign.report import atlas, trust
 from campaign.report.plots import BLUE, GREY, ORANGE, PALE, Plot, bars, diagonal, dots, figure, plain, with_unit
 

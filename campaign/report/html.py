@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 from plotly.offline import get_plotlyjs
 
-from campaign.display import formatted
+from campaign.commands.display import formatted
 from campaign.report.plots import Plot, with_unit
 from oracles.files import written_whole
 

@@ -100,7 +100,7 @@ def _sources(analysis: Analysis, computed: Sequence[Evaluation], told: int, cite
     if kind in BUILT_IN:
         from campaign.report.theory import Theory  # loads PySCF
 
-        species = [analysis.knowledge.candidate_of(result).complex.species for result in computed]
+        species = [analysis.surrogates.candidate_of(result).complex.species for result in computed]
         yield from Theory(analysis.strategy.oracle, computed, species, analysis.space.of_ligands, cite).sentences()
     elif kind == "table":
         yield "Results were read from a table."

@@ -8,7 +8,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from campaign.display import unit
+from campaign.commands.display import unit
 from oracles.errors import SetupError
 
 BLUE, ORANGE, GREY, PALE = "#1f62a8", "#c8590a", "#7a828c", "#cfd4da"

@@ -9,15 +9,15 @@ import ase
 from ase.data import covalent_radii
 from ase.data.colors import jmol_colors
 
-from acquisition.goal import miss
-from campaign import geometries
-from campaign.display import channel_text, remark
-from campaign.ranking import BARRIERS
+from acquisition.criteria import miss
+from campaign.commands.display import channel_text, remark
 from campaign.report.analysis import Analysis
 from campaign.report.drawings import complex_svg
 from campaign.report.figures import figures
 from campaign.report.html import write_page
 from campaign.report.methods import methods
+from campaign.results import geometries
+from campaign.results.ranking import BARRIERS
 from campaign.store.records import Evaluation
 from oracles.errors import SetupError
 from oracles.molecules.bonding import bonded
@@ -52,7 +52,7 @@ def write_report(analysis: Analysis, path: Path) -> Path:
 
     computed = [
         entry(
-            analysis.knowledge.candidate_of(each).complex,
+            analysis.surrogates.candidate_of(each).complex,
             each.ligands,
             list(geometries.found(analysis.store, [each])),
             numbers=each.properties,

@@ -16,9 +16,9 @@ from oracles.engines.grid import HEAVY, HEAVY_DIRECTIONS
 from oracles.engines.level import Level
 from oracles.engines.named import is_xtb
 from oracles.engines.tuned.scf import TunedScf
-from oracles.h2_activation.oracle import H2Activation
 from oracles.molecules.species import Species
 from oracles.properties import THERMAL, Properties
+from oracles.reactions.h2_activation.oracle import H2Activation
 from oracles.task import Oracle
 
 

@@ -29,7 +29,7 @@ def bites(listed: Mapping[str, Sequence[Ligand]], sites: Sequence[str], geometry
 
 def _teeth(ligand: Ligand) -> list[Ligand]:
     """Unlike ones are named by their marks, as gly:1 and gly:2."""
-    teeth = [*map(ligand.tooth, ligand.donors)]
+    teeth = [*map(ligand.bound_through, ligand.donors)]
     return [replace(it, name=f"{ligand.name}:{teeth.index(it) + 1}") for it in teeth] if len(set(teeth)) > 1 else teeth
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from oracles.errors import SetupError
 from oracles.molecules.ligand import Ligand
-from oracles.sheets import MISSING, Faults, read_sheet
+from oracles.tables.sheets import MISSING, Faults, read_sheet
 
 MAX_LIGANDS = 100_000
 COLUMNS = ["name", "set", "smiles"]

@@ -19,7 +19,7 @@ from oracles.errors import SetupError, spelt
 from oracles.molecules.complex import Complex, site_groups
 from oracles.molecules.geometry import Geometry
 from oracles.molecules.ligand import Ligand
-from oracles.sheets import FAULTS_SHOWN
+from oracles.tables.sheets import FAULTS_SHOWN
 from oracles.task import Candidate
 
 LISTED = 200_000  # arrangements; a larger space is sampled and searched

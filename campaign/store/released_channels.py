@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from oracles.errors import DamagedFileError
-from oracles.h2_activation.channels import AXES, channel_names
-from oracles.h2_activation.structures import StoredTs
 from oracles.molecules.ligand import Ligand
 from oracles.molecules.xyz import read_structure
+from oracles.reactions.h2_activation.channels import AXES, channel_names
+from oracles.reactions.h2_activation.structures import StoredTs
 
 
 def channel_used(ligands: str, key: str, smiles: Mapping[str, str], folder: Path | None) -> str:

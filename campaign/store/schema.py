@@ -150,8 +150,8 @@ def migrate(connection: sqlite3.Connection, home: Path) -> None:
 def _label_barriers(db: Database, sites: list[str], home: Path) -> None:
     """Each was computed along one axis. Those that were told count as the campaign's own."""
     from campaign.store.released_channels import channel_used
-    from oracles.h2_activation.channels import axes_are_told_apart
     from oracles.molecules.geometry import Geometry
+    from oracles.reactions.h2_activation.channels import axes_are_told_apart
 
     smiles = dict(db.execute("SELECT name, smiles FROM ligands").fetchall())
     picks = db.execute("SELECT id, ligands, key, folder, status IN ('ok', 'barrierless') FROM evaluations").fetchall()

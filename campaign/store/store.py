@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from campaign.budget import Spend
+from campaign.settings.budget import Spend
 from campaign.store.connection import FILE, VERSION, Connection
 from campaign.store.records import CHANNEL, MIXED, RETRACTED, UNNAMED, Attempt, Evaluation, Owner, Purpose
 from oracles.task import LOWEST, Outcome

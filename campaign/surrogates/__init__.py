@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from acquisition.belief import Prediction
+from acquisition.posterior import Prediction
 from campaign.features import GRAPHS, SPLIT, Features, Name
 from oracles.errors import SetupError, one_of
 

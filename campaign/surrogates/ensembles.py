@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.linear_model import RidgeCV
 
-from acquisition.belief import Prediction
+from acquisition.posterior import Prediction
 from campaign.features import Features
 from campaign.surrogates import Data
 from campaign.surrogates.vectors import Inputs

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas, cholesky, lapack
 
-from acquisition.belief import Prediction
+from acquisition.posterior import Prediction
 from campaign.surrogates import Data
 
 CHUNK = 1000  # results at a time

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from oracles import SetupError
-from oracles.sheets import read_sheet
+from oracles.tables.sheets import read_sheet
 
 NAMES = {
     **{"asme3": "AsMe3", "ime": "IMe", "iz": "imidazole", "nme3": "NMe3", "oxaz": "oxazoline", "pet3": "PEt3"},

@@ -88,7 +88,7 @@ class Complex:
             return [ligand.donor]
         teeth, steps = [self.ligands[site] for site in sites], Chem.GetDistanceMatrix(ligand.molecule)
         cosines = self.geometry.directions[list(sites)] @ self.geometry.directions[list(sites)].T
-        fitting = [each for each in permutations(ligand.donors) if [*map(ligand.tooth, each)] == teeth]
+        fitting = [each for each in permutations(ligand.donors) if [*map(ligand.bound_through, each)] == teeth]
         return min(fitting, key=lambda each: (steps[np.ix_(each, each)] * cosines).sum())
 
 

@@ -46,7 +46,7 @@ class Ligand:
     def donor(self) -> int:
         return self.donors[0]
 
-    def tooth(self, donor: int) -> Ligand:
+    def bound_through(self, donor: int) -> Ligand:
         """As the site of one donor sees it: that has mark 1, and the others 2."""
         seen = Chem.Mol(self.skeleton)
         for each in self.donors:
@@ -76,7 +76,7 @@ class Ligand:
         return bond.GetBondTypeAsDouble() == 3 or (linear and bond.GetBondTypeAsDouble() == 2)
 
     @property
-    def is_rod(self) -> bool:
+    def is_linear(self) -> bool:
         """Whether turning it about its bond to the metal changes next to nothing."""
         return len(self.numbers) == 1 or (self.binds_end_on and self.molecule.GetNumHeavyAtoms() <= 3)
 
@@ -87,7 +87,7 @@ class Ligand:
         sides = [ranks[atom.GetIdx()] for atom in self.molecule.GetAtomWithIdx(self.donor).GetNeighbors()]
         symmetric = len(sides) == 2 and sides[0] == sides[1] and self.numbers[self.donor] in (6, 7, 15)
         nitro = self.molecule.HasSubstructMatch(Chem.MolFromSmarts("[O-][NX2]=O")) and self.numbers[self.donor] == 7
-        return not (self.is_rod or symmetric or nitro)
+        return not (self.is_linear or symmetric or nitro)
 
     def check_meant(self) -> None:
         """Raises `SetupError` if its SMILES is most likely a slip for another molecule's, unless `as_written`."""

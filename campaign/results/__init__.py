@@ -1,0 +1,1 @@
+"""Views of the store: rankings, tables, status and structures."""

@@ -1,0 +1,1 @@
+"""Starting jobs, waiting for them, and recording how they ended."""

@@ -1,0 +1,1 @@
+"""The lowest rotamer: ranked on the baseline, and settled by DFT where that is close."""

@@ -1,0 +1,1 @@
+"""Minima and saddles on a cheap baseline surface plus a Δ-model of the target level."""

@@ -1,1 +1,0 @@
-"""Minima and saddles in few expensive gradients: walk on a cheap, corrected surface; check; refit; repeat."""
