@@ -1,0 +1,7 @@
+"""What an oracle can compute."""
+
+from oracles.molecules.complex import Complex
+from oracles.molecules.structure import Structure
+
+# A complex is built from its ligands; a structure comes with its coordinates. Both have `key`, `numbers` and `charge`.
+type Molecule = Complex | Structure
