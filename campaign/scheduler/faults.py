@@ -16,7 +16,7 @@ from typing import NoReturn
 
 from campaign.dispatch import RefusedError
 from campaign.dispatch.messages import JobResult
-from campaign.store.records import SET_ASIDE, Attempt
+from campaign.store.records import Attempt
 from campaign.store.store import Store
 from oracles.errors import PausedError
 from oracles.task import Outcome
@@ -101,7 +101,7 @@ class Losses:
         reason = f"{ending.reason}; see {job_log}" if job_log else ending.reason
         self.by_pick[attempt.pick] += 1
         if self.by_pick[attempt.pick] >= LOSSES_OF_ONE and attempt.purpose != "control":
-            self._give_up(attempt, f"{SET_ASIDE} after {self.by_pick.pop(attempt.pick)} lost attempts: {reason}")
+            self._give_up(attempt, f"set aside after {self.by_pick.pop(attempt.pick)} lost attempts: {reason}")
         if ending.fault:  # counted among the exceptions
             return
         self._in_a_row += 1
@@ -118,7 +118,7 @@ class Losses:
                 self.store.mark_attempt(attempt, state="failed")
                 self.store.drop_request(attempt.pick)
             else:
-                self.store.add_result(attempt.pick, Outcome("failed", reason=reason), attempt.id)
+                self.store.add_result(attempt.pick, Outcome("failed", reason=reason), attempt.id, "set aside")
 
 
 @dataclass

@@ -12,7 +12,10 @@ type Owner = Literal["loop", "request", "user", "shelf"]
 # Of an attempt: its pick's result, properties that the result lacks, or to see whether the oracle still works.
 type Purpose = Literal["result", "addition", "control"]
 
-RETRACTED, SET_ASIDE = "retracted", "set aside"  # how the reasons begin
+# Why a result stands as failed: the oracle or the user said so, the user took it back, or it kept losing its workers.
+type Failure = Literal["chemistry", "retracted", "set aside"]
+
+RETRACTED = "retracted"  # the reason that a retraction shows. Decide by `Evaluation.failure`, never by this text
 CHANNEL = "oracle channel"  # the setting that says which channel the results stand for
 MIXED = "mixed"  # its value where format 1 or 2 holds one channel of each complex, and not always the same
 UNNAMED = "unnamed"  # the channel of a result in such a campaign, where nothing tells which it was
@@ -38,12 +41,29 @@ class Evaluation:
     channel: str = ""
     properties: dict[str, float] = field(default_factory=dict)
     estimates: dict[str, tuple[float, float]] = field(default_factory=dict)
+    failure: Failure | None = None  # None unless the status is `failed`
 
     @classmethod
     def imagined(cls, ligands: dict[str, str], outcome: Outcome) -> Evaluation:
         """One that is in no store."""
-        said = outcome.status, outcome.reason, outcome.core_seconds or 0.0
-        return cls(0, 0, "", ligands, "", "loop", 1, *said, None, {}, None, outcome.channel, dict(outcome.properties))
+        return cls(
+            id=0,
+            round=0,
+            method="",
+            ligands=ligands,
+            key="",
+            owner="loop",
+            try_=1,
+            status=outcome.status,
+            reason=outcome.reason,
+            core_seconds=outcome.core_seconds or 0.0,
+            gradient_calls=None,
+            guesses={},
+            folder=None,
+            channel=outcome.channel,
+            properties=dict(outcome.properties),
+            failure="chemistry" if outcome.status == "failed" else None,
+        )
 
     @property
     def label(self) -> str:
@@ -57,7 +77,7 @@ class Evaluation:
     @property
     def blameless(self) -> bool:
         """Whether it stands as failed through no fault of the chemistry."""
-        return self.status == "failed" and (self.reason or "").startswith((RETRACTED, SET_ASIDE))
+        return self.failure in ("retracted", "set aside")
 
     def __str__(self) -> str:
         numbers = ", ".join(f"{name} {value:.4g}" for name, value in list(self.properties.items())[:6])

@@ -97,6 +97,8 @@ CREATE INDEX running_attempts ON attempts (state) WHERE state = 'running'
 THIRD = """
 ALTER TABLE results ADD COLUMN channel TEXT NOT NULL DEFAULT '';
 ALTER TABLE retractions ADD COLUMN channel TEXT NOT NULL DEFAULT '';
+ALTER TABLE results ADD COLUMN failure TEXT;
+ALTER TABLE retractions ADD COLUMN failure TEXT;
 ALTER TABLE attempts ADD COLUMN purpose TEXT NOT NULL DEFAULT 'result';
 ALTER TABLE attempts ADD COLUMN sought TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE attempts ADD COLUMN fault TEXT NOT NULL DEFAULT '';
@@ -113,6 +115,16 @@ CREATE TABLE channels (  -- each way of reacting that was weighed for a pick, th
     estimates TEXT NOT NULL,  -- JSON: mean and sd, of one that was stopped
     PRIMARY KEY (pick, channel)
 )
+"""
+
+# Formats 1 and 2 told the kinds of failure apart only by their text.
+FAILURE_KINDS = """
+UPDATE {table} SET failure = CASE
+    WHEN reason = 'retracted' OR reason GLOB 'retracted: *' THEN 'retracted'
+    WHEN reason GLOB 'set aside after * lost attempts: *' THEN 'set aside'
+    ELSE 'chemistry'
+END
+WHERE status = 'failed'
 """
 
 WITHOUT_SYMMETRY = """
@@ -138,6 +150,8 @@ def migrate(connection: sqlite3.Connection, home: Path) -> None:
     @migrations()
     def add_channels(db: Database) -> None:
         _apply(db, THIRD, 3)
+        for table in ("results", "retractions"):
+            db.execute(FAILURE_KINDS.format(table=table))
         settings = {key: json.loads(value) for key, value in db.execute("SELECT key, value FROM settings ORDER BY id")}
         if settings.get("oracle kind") in ("h2-activation", "properties"):
             db.execute(WITHOUT_SYMMETRY)

@@ -13,7 +13,8 @@ from typing import Any, Literal
 
 from campaign.settings.budget import Spend
 from campaign.store.connection import FILE, VERSION, Connection
-from campaign.store.records import CHANNEL, MIXED, RETRACTED, UNNAMED, Attempt, Evaluation, Owner, Purpose
+from campaign.store.records import CHANNEL, MIXED, RETRACTED, UNNAMED, Attempt, Evaluation, Failure, Owner, Purpose
+from oracles.quantities import QUANTITIES, Quantity
 from oracles.task import LOWEST, Outcome
 
 __all__ = ["FILE", "VERSION", "Store", "now"]
@@ -75,6 +76,14 @@ class Store:
             for key, value in self._connection.execute("SELECT key, value FROM settings ORDER BY id")
         }
 
+    def quantities(self) -> dict[str, Quantity]:
+        """Each property's unit, range and meaning, as the oracle declared them, or else from the built-in table.
+
+        The setting "quantities" holds `dataclasses.asdict` of each declared `Quantity`, by name.
+        """
+        declared = self.settings().get("quantities", {})
+        return {**QUANTITIES, **{name: Quantity(**fields) for name, fields in declared.items()}}
+
     def channel(self) -> str:
         """That its results stand for: a name, `LOWEST`, `MIXED`, or nothing if the oracle has no channels."""
         return json.loads(
@@ -115,9 +124,14 @@ class Store:
         with self.transaction("DEFERRED"):
             columns = "id, round, method, ligands, key, owner, try, status, reason, core_seconds, gradient_calls"
             channel = "coalesce((SELECT channel FROM results WHERE pick = evaluations.id), '')"
-            query = f"SELECT {columns}, guesses, folder, {channel} FROM evaluations WHERE {where} ORDER BY id"
+            failure = "(SELECT failure FROM results WHERE pick = evaluations.id)"
+            query = (
+                f"SELECT {columns}, guesses, folder, {channel}, {failure} FROM evaluations WHERE {where} ORDER BY id"
+            )
             found = {
-                row[0]: Evaluation(*row[:3], json.loads(row[3]), *row[4:11], json.loads(row[11] or "{}"), *row[12:])  # type: ignore[call-arg]
+                row[0]: Evaluation(
+                    *row[:3], json.loads(row[3]), *row[4:11], json.loads(row[11] or "{}"), *row[12:14], failure=row[14]
+                )  # type: ignore[call-arg]
                 for row in self._connection.execute(query, values)
             }
             # Not from the view, whose JSON rounds the numbers.
@@ -333,15 +347,22 @@ class Store:
             "DELETE FROM results WHERE pick = ? AND attempt = ? AND status = 'failed'", [attempt.pick, attempt.id]
         )
 
-    def add_result(self, pick: int, outcome: Outcome, attempt: int | None) -> bool:
-        """False, and nothing is written, if the pick has a result already."""
+    def add_result(self, pick: int, outcome: Outcome, attempt: int | None, failure: Failure = "chemistry") -> bool:
+        """False, and nothing is written, if the pick has a result already. `failure` counts if it has failed."""
         if self._one("SELECT count(*) FROM results WHERE pick = ?", pick):
             return False
         channel = outcome.channel
         if not channel and outcome.status in ("ok", "barrierless") and self.channel() not in (LOWEST, MIXED):
             channel = self.channel()
         said = {"status": outcome.status, "reason": outcome.reason, "channel": channel}
-        self._insert("results", pick=pick, **said, attempt=attempt, recorded=now())
+        self._insert(
+            "results",
+            pick=pick,
+            **said,
+            failure=failure if outcome.status == "failed" else None,
+            attempt=attempt,
+            recorded=now(),
+        )
         self.add_channels(pick, outcome.channels or ({channel: outcome} if channel else {}))
         self._write("UPDATE picks SET owner = 'user' WHERE id = ? AND owner = 'shelf'", [pick])
         self.add_measurements(pick, outcome.properties)
@@ -401,19 +422,20 @@ class Store:
     def retract(self, pick: Evaluation, why: str) -> None:
         """Its result is kept among the retractions, and it stands as failed."""
         was = {"status": pick.status, "reason": pick.reason, "properties": json.dumps(pick.properties)}
-        self._insert("retractions", pick=pick.id, retracted=now(), channel=pick.channel, **was)
-        self._replace(pick.id, Outcome("failed", reason=f"{RETRACTED}: {why}" if why else RETRACTED))
+        self._insert("retractions", pick=pick.id, retracted=now(), channel=pick.channel, failure=pick.failure, **was)
+        self._replace(pick.id, Outcome("failed", reason=f"{RETRACTED}: {why}" if why else RETRACTED), "retracted")
 
     def restore(self, pick: int) -> None:
         """Undoes the last retraction."""
-        self._replace(pick, self.retractions(pick)[-1])
+        failure = self._one("SELECT failure FROM retractions WHERE pick = ? ORDER BY id DESC", pick)
+        self._replace(pick, self.retractions(pick)[-1], failure)
         self._write("DELETE FROM retractions WHERE id = (SELECT max(id) FROM retractions WHERE pick = ?)", [pick])
 
-    def _replace(self, pick: int, outcome: Outcome) -> None:
+    def _replace(self, pick: int, outcome: Outcome, failure: Failure | None) -> None:
         for table in ("measurements", "estimates"):
             self._write(f"DELETE FROM {table} WHERE pick = ?", [pick])
-        said = [outcome.status, outcome.reason, outcome.channel]
-        self._write("UPDATE results SET status = ?, reason = ?, channel = ? WHERE pick = ?", [*said, pick])
+        said = [outcome.status, outcome.reason, outcome.channel, failure]
+        self._write("UPDATE results SET status = ?, reason = ?, channel = ?, failure = ? WHERE pick = ?", [*said, pick])
         self.add_measurements(pick, outcome.properties)
 
     def _insert(self, table: str, **values: Any) -> int:

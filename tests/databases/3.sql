@@ -5,9 +5,9 @@ CREATE TABLE "_sqlite_migrations" (
    "name" TEXT,
    "applied_at" TEXT
 );
-INSERT INTO "_sqlite_migrations" VALUES(1,'campaign','create_tables','2027-01-05 18:18:04.213809+00:00');
-INSERT INTO "_sqlite_migrations" VALUES(2,'campaign','add_outlooks_retractions_and_overheads','2027-01-05 18:18:04.214081+00:00');
-INSERT INTO "_sqlite_migrations" VALUES(3,'campaign','add_channels','2027-01-05 18:18:04.215046+00:00');
+INSERT INTO "_sqlite_migrations" VALUES(1,'campaign','create_tables','2027-01-05 18:58:22.502382+00:00');
+INSERT INTO "_sqlite_migrations" VALUES(2,'campaign','add_outlooks_retractions_and_overheads','2027-01-05 18:58:22.503219+00:00');
+INSERT INTO "_sqlite_migrations" VALUES(3,'campaign','add_channels','2027-01-05 18:58:22.510527+00:00');
 CREATE TABLE attempts (
     id INTEGER PRIMARY KEY,
     pick INTEGER NOT NULL REFERENCES picks (id),
@@ -24,15 +24,15 @@ CREATE TABLE attempts (
     core_seconds REAL NOT NULL,
     gradient_calls INTEGER  -- of its try so far
 , purpose TEXT NOT NULL DEFAULT 'result', sought TEXT NOT NULL DEFAULT '[]', fault TEXT NOT NULL DEFAULT '', traceback TEXT NOT NULL DEFAULT '');
-INSERT INTO "attempts" VALUES(1,1,1,'ok','','{}',NULL,'2027-01-05T18:18:04+00:00','2027-01-05T18:18:04+00:00','node1','{}',NULL,0.00091163899992352526,NULL,'result','[]','','');
-INSERT INTO "attempts" VALUES(2,2,1,'ok','','{}',NULL,'2027-01-05T18:18:04+00:00','2027-01-05T18:18:04+00:00','node1','{}',NULL,0.00060786600010942493,NULL,'result','[]','','');
-INSERT INTO "attempts" VALUES(3,3,1,'ok','','{}',NULL,'2027-01-05T18:18:04+00:00','2027-01-05T18:18:04+00:00','node1','{}',NULL,0.00036648600007538335,NULL,'result','[]','','');
-INSERT INTO "attempts" VALUES(4,4,1,'ok','','{}',NULL,'2027-01-05T18:18:04+00:00','2027-01-05T18:18:04+00:00','node1','{}',NULL,0.00034025699983430968,NULL,'result','[]','','');
-INSERT INTO "attempts" VALUES(5,5,1,'ok','','{}',NULL,'2027-01-05T18:18:04+00:00','2027-01-05T18:18:04+00:00','node1','{}',NULL,0.00077987300005588622,NULL,'result','[]','','');
-INSERT INTO "attempts" VALUES(6,6,1,'ok','','{}',NULL,'2027-01-05T18:18:04+00:00','2027-01-05T18:18:04+00:00','node1','{}',NULL,0.00045125300016479741,NULL,'result','[]','','');
-INSERT INTO "attempts" VALUES(7,7,1,'ok','','{}',NULL,'2027-01-05T18:18:05+00:00','2027-01-05T18:18:05+00:00','node1','{}',NULL,0.00072545200009699329,NULL,'result','[]','','');
-INSERT INTO "attempts" VALUES(8,8,1,'ok','','{}',NULL,'2027-01-05T18:18:05+00:00','2027-01-05T18:18:05+00:00','node1','{}',NULL,0.00031071300008989056,NULL,'result','[]','','');
-INSERT INTO "attempts" VALUES(9,9,1,'ok','','{}',NULL,'2027-01-05T18:18:05+00:00','2027-01-05T18:18:05+00:00','node1','{}',NULL,0.00026410400005261181,NULL,'result','[]','','');
+INSERT INTO "attempts" VALUES(1,1,1,'ok','','{}',NULL,'2027-01-05T18:58:22+00:00','2027-01-05T18:58:22+00:00','node1','{}',NULL,0.0014617900001212547,NULL,'result','["y"]','','');
+INSERT INTO "attempts" VALUES(2,2,1,'ok','','{}',NULL,'2027-01-05T18:58:22+00:00','2027-01-05T18:58:22+00:00','node1','{}',NULL,0.0014265069999055413,NULL,'result','["y"]','','');
+INSERT INTO "attempts" VALUES(3,3,1,'ok','','{}',NULL,'2027-01-05T18:58:22+00:00','2027-01-05T18:58:22+00:00','node1','{}',NULL,0.00087699799996698857,NULL,'result','["y"]','','');
+INSERT INTO "attempts" VALUES(4,4,1,'ok','','{}',NULL,'2027-01-05T18:58:22+00:00','2027-01-05T18:58:22+00:00','node1','{}',NULL,0.0057505770000716439,NULL,'result','["y"]','','');
+INSERT INTO "attempts" VALUES(5,5,1,'ok','','{}',NULL,'2027-01-05T18:58:22+00:00','2027-01-05T18:58:22+00:00','node1','{}',NULL,0.0011266200003774429,NULL,'result','["y"]','','');
+INSERT INTO "attempts" VALUES(6,6,1,'ok','','{}',NULL,'2027-01-05T18:58:22+00:00','2027-01-05T18:58:22+00:00','node1','{}',NULL,0.0056350149998252164,NULL,'result','["y"]','','');
+INSERT INTO "attempts" VALUES(7,7,1,'ok','','{}',NULL,'2027-01-05T18:58:51+00:00','2027-01-05T18:58:51+00:00','node1','{}',NULL,0.0011269009996794921,NULL,'result','["y"]','','');
+INSERT INTO "attempts" VALUES(8,8,1,'ok','','{}',NULL,'2027-01-05T18:58:51+00:00','2027-01-05T18:58:51+00:00','node1','{}',NULL,0.00066180700014228933,NULL,'result','["y"]','','');
+INSERT INTO "attempts" VALUES(9,9,1,'ok','','{}',NULL,'2027-01-05T18:58:51+00:00','2027-01-05T18:58:51+00:00','node1','{}',NULL,0.00930361599967,NULL,'result','["y"]','','');
 CREATE TABLE channels (  -- each way of reacting that was weighed for a pick, the one that counts included
     pick INTEGER NOT NULL REFERENCES picks (id),
     channel TEXT NOT NULL,
@@ -47,16 +47,16 @@ CREATE TABLE estimates (  -- of jobs that were stopped early; these are no resul
     PRIMARY KEY (pick, property)
 );
 CREATE TABLE ligands (name TEXT PRIMARY KEY, smiles TEXT NOT NULL, added TEXT NOT NULL);
-INSERT INTO "ligands" VALUES('PH3','[PH3:1]','2027-01-05T18:18:04+00:00');
-INSERT INTO "ligands" VALUES('NH3','[NH3:1]','2027-01-05T18:18:04+00:00');
-INSERT INTO "ligands" VALUES('AsH3','[AsH3:1]','2027-01-05T18:18:04+00:00');
-INSERT INTO "ligands" VALUES('F','[F-:1]','2027-01-05T18:18:04+00:00');
-INSERT INTO "ligands" VALUES('Cl','[Cl-:1]','2027-01-05T18:18:04+00:00');
-INSERT INTO "ligands" VALUES('Br','[Br-:1]','2027-01-05T18:18:04+00:00');
-INSERT INTO "ligands" VALUES('CN','N#[C-:1]','2027-01-05T18:18:04+00:00');
-INSERT INTO "ligands" VALUES('CCH','C#[C-:1]','2027-01-05T18:18:04+00:00');
-INSERT INTO "ligands" VALUES('CO','[O+]#[C-:1]','2027-01-05T18:18:04+00:00');
-INSERT INTO "ligands" VALUES('CNH','[NH+]#[C-:1]','2027-01-05T18:18:04+00:00');
+INSERT INTO "ligands" VALUES('PH3','[PH3:1]','2027-01-05T18:58:22+00:00');
+INSERT INTO "ligands" VALUES('NH3','[NH3:1]','2027-01-05T18:58:22+00:00');
+INSERT INTO "ligands" VALUES('AsH3','[AsH3:1]','2027-01-05T18:58:22+00:00');
+INSERT INTO "ligands" VALUES('F','[F-:1]','2027-01-05T18:58:22+00:00');
+INSERT INTO "ligands" VALUES('Cl','[Cl-:1]','2027-01-05T18:58:22+00:00');
+INSERT INTO "ligands" VALUES('Br','[Br-:1]','2027-01-05T18:58:22+00:00');
+INSERT INTO "ligands" VALUES('CN','N#[C-:1]','2027-01-05T18:58:22+00:00');
+INSERT INTO "ligands" VALUES('CCH','C#[C-:1]','2027-01-05T18:58:22+00:00');
+INSERT INTO "ligands" VALUES('CO','[O+]#[C-:1]','2027-01-05T18:58:22+00:00');
+INSERT INTO "ligands" VALUES('CNH','[NH+]#[C-:1]','2027-01-05T18:58:22+00:00');
 CREATE TABLE measurements (
     pick INTEGER NOT NULL REFERENCES results (pick), property TEXT NOT NULL, value REAL NOT NULL,
     PRIMARY KEY (pick, property)
@@ -73,7 +73,7 @@ INSERT INTO "measurements" VALUES(9,'y',13.2892083997362);
 CREATE TABLE outlooks (  -- the chance that anything left beats the best, whenever a model has picked
     id INTEGER PRIMARY KEY, made TEXT NOT NULL, results INTEGER NOT NULL, chance REAL NOT NULL
 );
-INSERT INTO "outlooks" VALUES(1,'2027-01-05T18:18:05+00:00',6,0.93802218715457242);
+INSERT INTO "outlooks" VALUES(1,'2027-01-05T18:58:51+00:00',6,0.93802218715457242);
 CREATE TABLE overheads (  -- computing that belongs to no pick, such as candidates' features
     id INTEGER PRIMARY KEY, charged TEXT NOT NULL, core_seconds REAL NOT NULL
 );
@@ -110,16 +110,16 @@ CREATE TABLE results (
     reason TEXT NOT NULL,
     attempt INTEGER REFERENCES attempts (id),  -- empty if it was told
     recorded TEXT NOT NULL
-, channel TEXT NOT NULL DEFAULT '');
-INSERT INTO "results" VALUES(1,'ok','',1,'2027-01-05T18:18:04+00:00','');
-INSERT INTO "results" VALUES(2,'ok','',2,'2027-01-05T18:18:04+00:00','');
-INSERT INTO "results" VALUES(3,'ok','',3,'2027-01-05T18:18:04+00:00','');
-INSERT INTO "results" VALUES(4,'ok','',4,'2027-01-05T18:18:04+00:00','');
-INSERT INTO "results" VALUES(5,'ok','',5,'2027-01-05T18:18:04+00:00','');
-INSERT INTO "results" VALUES(6,'ok','',6,'2027-01-05T18:18:04+00:00','');
-INSERT INTO "results" VALUES(7,'ok','',7,'2027-01-05T18:18:05+00:00','');
-INSERT INTO "results" VALUES(8,'ok','',8,'2027-01-05T18:18:05+00:00','');
-INSERT INTO "results" VALUES(9,'ok','',9,'2027-01-05T18:18:05+00:00','');
+, channel TEXT NOT NULL DEFAULT '', failure TEXT);
+INSERT INTO "results" VALUES(1,'ok','',1,'2027-01-05T18:58:22+00:00','',NULL);
+INSERT INTO "results" VALUES(2,'ok','',2,'2027-01-05T18:58:22+00:00','',NULL);
+INSERT INTO "results" VALUES(3,'ok','',3,'2027-01-05T18:58:22+00:00','',NULL);
+INSERT INTO "results" VALUES(4,'ok','',4,'2027-01-05T18:58:22+00:00','',NULL);
+INSERT INTO "results" VALUES(5,'ok','',5,'2027-01-05T18:58:22+00:00','',NULL);
+INSERT INTO "results" VALUES(6,'ok','',6,'2027-01-05T18:58:22+00:00','',NULL);
+INSERT INTO "results" VALUES(7,'ok','',7,'2027-01-05T18:58:51+00:00','',NULL);
+INSERT INTO "results" VALUES(8,'ok','',8,'2027-01-05T18:58:51+00:00','',NULL);
+INSERT INTO "results" VALUES(9,'ok','',9,'2027-01-05T18:58:51+00:00','',NULL);
 CREATE TABLE retractions (
     id INTEGER PRIMARY KEY,
     pick INTEGER NOT NULL REFERENCES picks (id),
@@ -127,33 +127,33 @@ CREATE TABLE retractions (
     status TEXT NOT NULL,
     reason TEXT NOT NULL,
     properties TEXT NOT NULL  -- JSON
-, channel TEXT NOT NULL DEFAULT '');
+, channel TEXT NOT NULL DEFAULT '', failure TEXT);
 CREATE TABLE rounds (
     number INTEGER PRIMARY KEY, started TEXT NOT NULL, method TEXT NOT NULL, seconds REAL NOT NULL, note TEXT NOT NULL
 );
-INSERT INTO "rounds" VALUES(0,'2027-01-05T18:18:04+00:00','farthest point',0.046843576000128451,'');
-INSERT INTO "rounds" VALUES(1,'2027-01-05T18:18:05+00:00','confidence-bound',0.75912812000001395,'');
+INSERT INTO "rounds" VALUES(0,'2027-01-05T18:58:22+00:00','farthest point',0.0867945130003136,'');
+INSERT INTO "rounds" VALUES(1,'2027-01-05T18:58:51+00:00','confidence-bound',28.266392755999732,'');
 CREATE TABLE runs (id INTEGER PRIMARY KEY, started TEXT NOT NULL, host TEXT NOT NULL, seconds REAL NOT NULL);
-INSERT INTO "runs" VALUES(1,'2027-01-05T18:18:04+00:00','node1',0.92038827800001855);
+INSERT INTO "runs" VALUES(1,'2027-01-05T18:58:22+00:00','node1',28.550429624000117);
 CREATE TABLE settings (  -- every change, so the last row of a key holds
     id INTEGER PRIMARY KEY, changed TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL
 );
-INSERT INTO "settings" VALUES(1,'2027-01-05T18:18:04+00:00','metal','"Ir"');
-INSERT INTO "settings" VALUES(2,'2027-01-05T18:18:04+00:00','oxidation_state','1');
-INSERT INTO "settings" VALUES(3,'2027-01-05T18:18:04+00:00','multiplicity','1');
-INSERT INTO "settings" VALUES(4,'2027-01-05T18:18:04+00:00','sites','["A", "B", "A", "C"]');
-INSERT INTO "settings" VALUES(5,'2027-01-05T18:18:04+00:00','geometry','"square-planar"');
-INSERT INTO "settings" VALUES(6,'2027-01-05T18:18:04+00:00','oracle kind','"python"');
-INSERT INTO "settings" VALUES(7,'2027-01-05T18:18:04+00:00','seed','0');
-INSERT INTO "settings" VALUES(8,'2027-01-05T18:18:04+00:00','columns','["A1", "B", "A2", "C"]');
-INSERT INTO "settings" VALUES(9,'2027-01-05T18:18:04+00:00','charges','null');
-INSERT INTO "settings" VALUES(10,'2027-01-05T18:18:04+00:00','exclude','[]');
-INSERT INTO "settings" VALUES(11,'2027-01-05T18:18:04+00:00','properties','["y"]');
-INSERT INTO "settings" VALUES(12,'2027-01-05T18:18:04+00:00','objective','{"minimize": ["y"]}');
-INSERT INTO "settings" VALUES(13,'2027-01-05T18:18:04+00:00','budget','{"evaluations": 9}');
-INSERT INTO "settings" VALUES(14,'2027-01-05T18:18:04+00:00','loop','{"initial": 6, "batch": 3}');
-INSERT INTO "settings" VALUES(15,'2027-01-05T18:18:04+00:00','model','{}');
-INSERT INTO "settings" VALUES(16,'2027-01-05T18:18:04+00:00','dispatch','{}');
+INSERT INTO "settings" VALUES(1,'2027-01-05T18:58:22+00:00','metal','"Ir"');
+INSERT INTO "settings" VALUES(2,'2027-01-05T18:58:22+00:00','oxidation_state','1');
+INSERT INTO "settings" VALUES(3,'2027-01-05T18:58:22+00:00','multiplicity','1');
+INSERT INTO "settings" VALUES(4,'2027-01-05T18:58:22+00:00','sites','["A", "B", "A", "C"]');
+INSERT INTO "settings" VALUES(5,'2027-01-05T18:58:22+00:00','geometry','"square-planar"');
+INSERT INTO "settings" VALUES(6,'2027-01-05T18:58:22+00:00','oracle kind','"python"');
+INSERT INTO "settings" VALUES(7,'2027-01-05T18:58:22+00:00','seed','0');
+INSERT INTO "settings" VALUES(8,'2027-01-05T18:58:22+00:00','columns','["A1", "B", "A2", "C"]');
+INSERT INTO "settings" VALUES(9,'2027-01-05T18:58:22+00:00','charges','null');
+INSERT INTO "settings" VALUES(10,'2027-01-05T18:58:22+00:00','exclude','[]');
+INSERT INTO "settings" VALUES(11,'2027-01-05T18:58:22+00:00','properties','["y"]');
+INSERT INTO "settings" VALUES(12,'2027-01-05T18:58:22+00:00','objective','{"minimize": ["y"]}');
+INSERT INTO "settings" VALUES(13,'2027-01-05T18:58:22+00:00','budget','{"evaluations": 9}');
+INSERT INTO "settings" VALUES(14,'2027-01-05T18:58:22+00:00','loop','{"initial": 6, "batch": 3}');
+INSERT INTO "settings" VALUES(15,'2027-01-05T18:58:22+00:00','model','{}');
+INSERT INTO "settings" VALUES(16,'2027-01-05T18:58:22+00:00','dispatch','{}');
 CREATE UNIQUE INDEX "idx__sqlite_migrations_migration_set_name"
     ON "_sqlite_migrations" ("migration_set", "name");
 CREATE INDEX attempts_by_pick ON attempts (pick);
