@@ -1,12 +1,14 @@
 """What the oracles that run DFT or xTB share: their limits, their checks and their journal."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from ase.data import atomic_numbers
 
+from oracles import citations
+from oracles.citations import Citations
 from oracles.engines.costs import step_memory_mb, step_seconds
 from oracles.engines.level import Level
 from oracles.engines.stock import check_card, check_device
@@ -15,8 +17,10 @@ from oracles.errors import CalculationError, SetupError
 from oracles.molecules.assembly import check_buildable
 from oracles.molecules.complex import Complex
 from oracles.molecules.ligand import Ligand
+from oracles.molecules.molecule import Molecule
 from oracles.optimize.journal import Journal
 from oracles.task import JOURNAL, Estimate, Oracle, Outcome, Task
+from oracles.theory import Theory
 
 MAX_ATOMS = 300
 
@@ -28,7 +32,7 @@ def check_steps(max_steps: int) -> None:
 
 @dataclass(frozen=True)
 class QuantumOracle(Oracle):
-    """Subclasses write `levels` and `evaluate`."""
+    """Subclasses write `levels`, `evaluate` and `describe`."""
 
     device: Literal["cpu", "gpu"] = field(default="cpu", kw_only=True)
 
@@ -39,6 +43,25 @@ class QuantumOracle(Oracle):
     def evaluate(self, complex_: Complex, task: Task, journal: Journal) -> Outcome:
         """Of a complex that has passed the checks. It may raise `CalculationError`."""
         raise NotImplementedError
+
+    def describe(self, outcomes: Sequence[Outcome], theory: Theory) -> Iterator[str]:
+        """The sentences of its methods text, true of just these `ok` and `barrierless` outcomes.
+
+        `theory` has the shared words, with their citations::
+
+            yield f"Energies were computed at {theory.level(self.level)}."
+            yield from theory.numerics(self.level)
+            yield f"Barriers are defined as before{theory.cite(citations.FRIEDERICH)}."
+        """
+        for level in self.levels():
+            yield f"Calculations were made at {theory.level(level)}."
+
+    def methods(self, molecules: Sequence[Molecule], outcomes: Sequence[Outcome], cite: Citations) -> str:
+        sentences = []
+        if isinstance(molecules[0], Complex):
+            sentences.append(f"Start structures were built with RDKit{cite(citations.RDKIT)}.")
+        theory = Theory([molecule.species for molecule in molecules], cite, on_gpu=self.device == "gpu")
+        return " ".join([*sentences, *self.describe(outcomes, theory)])
 
     def functions(self, numbers: Sequence[int]) -> int:
         """In the main level's basis. Raises `SetupError` if any level's lacks an element."""

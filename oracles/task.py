@@ -8,13 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from oracles.citations import Citations
 from oracles.errors import CalculationError, SetupError
+from oracles.quantities import QUANTITIES, Quantity
 
 if TYPE_CHECKING:
     from ase import Atoms
 
     from oracles.molecules.complex import Complex
     from oracles.molecules.ligand import Ligand
+    from oracles.molecules.molecule import Molecule
 
 type Status = Literal["ok", "failed", "barrierless", "stopped"]
 
@@ -128,6 +131,8 @@ class Oracle:
     """Subclass it and write `__call__`. It is pickled, and runs in a process of its own."""
 
     properties: Sequence[str] = ()  # empty if they are known only once it has run
+    # Each property's unit, range and meaning. Read one with `quantity_of`, since undeclared names may be built in.
+    quantities: Mapping[str, Quantity] = QUANTITIES
     hints: Mapping[str, Hint] = {}
     features: Sequence[str] = ("soap",)  # the representations that suit it, for a space of structures
     instant = False  # only looks up, so it needs no process
@@ -166,8 +171,48 @@ class Oracle:
         return {"complex": as_atoms(complex_, complex_.species, built(complex_))}
 
     def starts_of(self, candidate: Candidate, hints: Mapping[str, float]) -> dict[str, Atoms]:
-        """The same, for an oracle that needs the names of the sites."""
+        """The same, for an oracle that needs the names of the sites.
+
+        A campaign calls it on what `oracles.starts.oracle_for_starts` returns.
+        """
         return self.starts(candidate.complex, hints)
+
+    def methods(self, molecules: Sequence[Molecule], outcomes: Sequence[Outcome], cite: Citations) -> str:
+        """Its sentences for a paper's methods paragraph, which should be true of just these results.
+
+        `outcomes` are the `ok` and `barrierless` ones that it computed, one for each of `molecules`; there is at
+        least one. `cite("A. Author, J. Name 1, 23 (2020)")` adds a reference and returns its mark, such as ` [3]`.
+        A `QuantumOracle` writes `describe` instead.
+        """
+        level = self.identity().get("level")
+        return f"Results came from the authors' own code{f', at the level {level}' if level else ''}."
+
+    def structures_to_refine(self, folder: Path) -> Sequence[Path]:
+        """The xyz files in a finished job's folder that its `refinement` reads, whether or not they are there.
+
+        An oracle that can be refined writes this and `refinement`. A refinement is redone when these files change.
+        """
+        return ()
+
+    def refinable(self, folder: Path) -> bool:
+        """Whether the job that finished in this folder can be refined.
+
+        Raises `DamagedFileError`, which names the file, if a structure that it should have left cannot be read.
+        """
+        from oracles.molecules.xyz import read_structure
+
+        paths = self.structures_to_refine(folder)
+        for path in paths:
+            read_structure(path)
+        return bool(paths)
+
+    def refinement(self, level: str, sources: Mapping[str, Path]) -> Oracle:
+        """The oracle that computes its results again at another level of theory, at their stored geometries.
+
+        `sources` holds each molecule's job folder, by its key. `level` is the user's text; the returned oracle's
+        `identity()["level"]` is its standard spelling, and the first of its `properties` is the one to minimise.
+        """
+        raise SetupError("there is no transition state to refine; run an h2-activation campaign first")
 
     def set_up_process(self, task: Task) -> None:
         """Called first in a job's own process, and nowhere else, so it may change what the whole process shares."""

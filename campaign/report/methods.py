@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from campaign.report import citations
-from campaign.report.citations import Citations
 from campaign.store.history import in_force
 from campaign.store.records import MIXED, Evaluation
 from campaign.surrogates import surrogate_for
+from oracles import citations
+from oracles.citations import Citations
 from oracles.task import LOWEST
 
 if TYPE_CHECKING:

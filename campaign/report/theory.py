@@ -8,9 +8,9 @@ import numpy as np
 from ase.data import chemical_symbols
 from pyscf import dft, gto
 
-from campaign.report import citations
-from campaign.report.citations import Citations
 from campaign.store.records import Evaluation
+from oracles import citations
+from oracles.citations import Citations
 from oracles.coupling import Coupling
 from oracles.engines.grid import HEAVY, HEAVY_DIRECTIONS
 from oracles.engines.level import Level

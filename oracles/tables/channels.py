@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from oracles.errors import SetupError
+from oracles.quantities import QUANTITIES, Quantity
 from oracles.task import LOWEST, Outcome, channel_named
 
 
@@ -37,13 +38,16 @@ def same_channel(text: str, names: Sequence[str]) -> str:
         return text
 
 
-def lowest_of(channels: Mapping[str, Outcome], wanted: Sequence[str]) -> Outcome:
+def lowest_of(
+    channels: Mapping[str, Outcome], wanted: Sequence[str], quantities: Mapping[str, Quantity] = QUANTITIES
+) -> Outcome:
     """The outcome of the channel with the lowest barrier, in doubt if another failed.
 
-    Where no property is a barrier, the first that is `wanted` stands for it.
+    Barriers are the `activation` properties among `quantities`. Without one, the first that is `wanted` counts.
     """
     names = [name for outcome in channels.values() for name in outcome.properties]
-    ranked_by = next((name for name in ["barrier", "free_barrier", *wanted, *names] if name in names), "")
+    barriers = [name for name, quantity in {**QUANTITIES, **quantities}.items() if quantity.activation]
+    ranked_by = next((name for name in [*barriers, *wanted, *names] if name in names), "")
 
     def height(name: str) -> tuple[int, float]:
         outcome = channels[name]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from oracles.errors import SetupError
-from oracles.quantities import QUANTITIES
+from oracles.quantities import Quantity
 from oracles.tables.sheets import Sheet, folded
 from oracles.units import ANGSTROM, KCAL, WAVENUMBER
 
@@ -65,14 +65,20 @@ def conversion(unit: str, to: str) -> float | None:
 
 
 def property_columns(
-    sheet: Sheet, sites: Sequence[str], known: Sequence[str], units: Mapping[str, str], named: Sequence[str]
+    sheet: Sheet,
+    sites: Sequence[str],
+    known: Sequence[str],
+    units: Mapping[str, str],
+    named: Sequence[str],
+    quantities: Mapping[str, Quantity],
 ) -> tuple[dict[str, list[Column]], dict[str, list[Column]]]:
     """The columns of each `known` property, those without a unit first; and those that may hold other properties.
 
-    `units` are those of properties that are not built in. A header that is one of `named` is that property as it
+    `units` are those of properties that `quantities` lacks. A header that is one of `named` is that property as it
     stands, as `gap_ev` is where the user's function returns that.
     """
-    spellings = {folded(name): name for name in [*named, *known]}
+    units = {**units, **{name: quantity.unit for name, quantity in quantities.items()}}
+    spellings = {folded(name): name for name in [*quantities, *named, *known]}
     found: dict[str, list[Column]] = {}
     unread: list[str] = []
     for header in dict.fromkeys(sheet.header):
@@ -81,16 +87,16 @@ def property_columns(
             found.setdefault(name, []).insert(0, Column(name))
         elif _is_bookkeeping(header, sites) or _LABEL.fullmatch(name.strip(".:_")):
             continue
-        elif name in named or name in QUANTITIES:
+        elif name in named or name in quantities:
             found.setdefault(name, []).insert(0, Column(header))
-        elif read := _with_unit(header, [*known, *QUANTITIES], units):
+        elif read := _with_unit(header, [*known, *quantities], units):
             found.setdefault(read[0], []).append(read[1])
         else:
             unread.append(header)
     for name in known:
         if name not in found:
             _check_near_misses(sheet.source, name, unread, units)
-        elif name not in QUANTITIES and name not in units and len(found[name]) > 1:
+        elif name not in units and len(found[name]) > 1:
             found[name] = _only_one(sheet.source, name, found[name])
     found |= {folded(header): [Column(header)] for header in unread}
     others = {name: columns for name, columns in found.items() if name not in known}
@@ -116,10 +122,6 @@ def _spelling(unit: str) -> str:
     return re.sub(r"(?<=mol)[e1]|(?<=k)1|per(?=mol)|(?<=\w{4})s$", "", letters)
 
 
-def _own_unit(name: str, units: Mapping[str, str]) -> str | None:
-    return QUANTITIES[name].unit if name in QUANTITIES else units.get(name)
-
-
 def _after(name: str, header: str) -> str:
     """What follows the name in a header such as `Barrier (eV)`, `barrier / eV` or `barrier_in_eV`."""
     pattern = r"[\s_-]+".join(map(re.escape, folded(name).split("_")))
@@ -133,7 +135,7 @@ def _with_unit(header: str, names: Sequence[str], units: Mapping[str, str]) -> t
             continue
         bracketed = suffix.startswith(("(", "["))
         unit = suffix[1:-1] if bracketed and suffix.endswith((")", "]")) else suffix.strip("_,/ ")
-        if (own_unit := _own_unit(name, units)) is not None:
+        if (own_unit := units.get(name)) is not None:
             if factor := conversion(unit, own_unit):
                 return name, Column(header, unit, factor)
         elif bracketed or (len(unit) > 1 and any(_spelling(unit) in sizes for sizes in _DIMENSIONS)):
@@ -145,7 +147,7 @@ def _check_near_misses(source: str, name: str, headers: Sequence[str], units: Ma
     """Raises `SetupError` if a column is all but surely meant as this property, which would be lost."""
     for header in headers:
         if _after(name, header).startswith(("(", "[", "/")):
-            unit = _own_unit(name, units) or "plain numbers"
+            unit = units.get(name) or "plain numbers"
             raise SetupError(
                 f"{source}: the unit of the column {header!r} cannot be converted to {unit}; "
                 f"give it in {unit}, under the header {name}"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from sys import intern
 
 from oracles.errors import SetupError
-from oracles.quantities import QUANTITIES, check_range
+from oracles.quantities import QUANTITIES, Quantity, check_range
 from oracles.tables.headers import Column, property_columns
 from oracles.tables.sheets import Faults, Sheet
 from oracles.task import Outcome, Status
@@ -32,12 +32,21 @@ class ResultSheet:
 class ResultTable:
     """It holds columns, and makes a row's outcome when asked, so that millions of rows fit in memory.
 
-    Bad cells are gathered in `faults`, for the caller to add to and `check`. See `property_columns` for the arguments.
+    Bad cells are gathered in `faults`, for the caller to add to and `check`. `quantities` are the oracle's
+    declarations, which give the units that columns are converted to and the ranges that values must lie in. See
+    `property_columns` for `units` and `named`.
     """
 
-    def __init__(self, source: ResultSheet, units: Mapping[str, str] = {}, named: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        source: ResultSheet,
+        units: Mapping[str, str] = {},
+        named: Sequence[str] = (),
+        quantities: Mapping[str, Quantity] = QUANTITIES,
+    ) -> None:
+        self.quantities = {**QUANTITIES, **quantities}
         self.sheet, self.sites, self.faults = source.sheet, source.sites, Faults(source.sheet.source)
-        known, others = property_columns(self.sheet, self.sites, source.known, units, named)
+        known, others = property_columns(self.sheet, self.sites, source.known, units, named, self.quantities)
         self.values = {name: self._joined(name, columns, self.faults) for name, columns in known.items()}
         self.statuses = self._statuses([column for columns in known.values() for column in columns])
         for name, columns in others.items() if source.others else ():
@@ -49,7 +58,7 @@ class ResultTable:
         self.new_units = {
             name: columns[0].unit
             for name, columns in known.items()
-            if columns[0].unit and name not in QUANTITIES and name not in units
+            if columns[0].unit and name not in self.quantities and name not in units
         }
         self._costs = self.sheet.floats("core_seconds", self.faults)
         self._reasons = [*map(intern, self.sheet.cells("reason"))]
@@ -79,7 +88,7 @@ class ResultTable:
                 if math.isnan(value) or not math.isnan(values[row]):
                     continue
                 try:
-                    check_range(name, value * column.factor)
+                    check_range(name, value * column.factor, self.quantities)
                     values[row] = value * column.factor
                 except SetupError as error:
                     self.faults.add(self.sheet.lines[row], error)
@@ -91,7 +100,7 @@ class ResultTable:
         numbers = sum(not math.isnan(value) for value in values)
         if numbers and not faults.count:
             self.values[name] = values
-        elif numbers and name in QUANTITIES:
+        elif numbers and name in self.quantities:
             for line, fault in faults.first:
                 self.faults.add(line, fault)
         elif numbers > faults.count:
