@@ -13,7 +13,7 @@ class Criterion:
     """A `limit` is not sought: it only rules out what lies beyond `low` and `high`."""
 
     name: str
-    kind: Literal["minimize", "maximize", "window", "learn", "limit"]
+    kind: Literal["minimize", "maximize", "window", "learn", "constraint", "limit"]  # "limit" is going
     low: float = -math.inf
     high: float = math.inf
 
@@ -27,7 +27,7 @@ class Criterion:
 def sought(goals: Sequence[Criterion]) -> list[Criterion]:
     """The goals that are traded against each other. Beside another goal, a window only constrains."""
     windows = [goal for goal in goals if goal.kind == "window"]
-    return [goal for goal in goals if goal.kind not in ("window", "limit")] or windows
+    return [goal for goal in goals if goal.kind not in ("window", "constraint", "limit")] or windows
 
 
 def constraints(goals: Sequence[Criterion]) -> list[Criterion]:
@@ -48,7 +48,7 @@ def miss(goals: Sequence[Criterion], row: Mapping[str, Any]) -> Any:
 def eligible(goals: Sequence[Criterion], rows: Rows) -> dict[int, list[float]]:
     """The rows that hold every property and keep every limit, each with its losses in the `sought` goals."""
     names, aims = {goal.name for goal in goals}, sought(goals)
-    limits = [goal for goal in goals if goal.kind == "limit"]
+    limits = [goal for goal in goals if goal.kind in ("constraint", "limit")]
     return {
         index: [goal.loss(row[goal.name]) for goal in aims]
         for index, row in enumerate(rows)

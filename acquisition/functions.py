@@ -24,7 +24,7 @@ def _traded_off(loss: Callable[[Posterior, np.random.Generator], NDArray]) -> Ac
     def rule(posteriors: Sequence[Posterior], random: np.random.Generator) -> NDArray:
         losses = np.array([loss(posterior, random) for posterior in posteriors])
         weights = random.dirichlet(np.ones(len(posteriors))) / (losses.std(1) + 1e-12)
-        both = np.hstack([losses, [each.goal.loss(each.measured) for each in posteriors]])
+        both = np.hstack([losses, [each.criterion.loss(each.measured) for each in posteriors]])
         both = weights[:, None] * (both - both.min(1, keepdims=True))
         total, measured = np.split(both.max(0) + 0.05 * both.sum(0), [losses.shape[1]])
         leaders = total <= np.sort(total)[:LEADERS][-1]
@@ -38,20 +38,20 @@ def _traded_off(loss: Callable[[Posterior, np.random.Generator], NDArray]) -> Ac
 
 @_traded_off
 def confidence_bound(posterior: Posterior, random: np.random.Generator) -> NDArray:
-    return posterior.goal.loss(posterior.mean) - BETA * posterior.sd
+    return posterior.criterion.loss(posterior.mean) - BETA * posterior.sd
 
 
 @_traded_off
 def greedy(posterior: Posterior, random: np.random.Generator) -> NDArray:
-    return posterior.goal.loss(posterior.mean)
+    return posterior.criterion.loss(posterior.mean)
 
 
 @_traded_off
 def thompson(posterior: Posterior, random: np.random.Generator) -> NDArray:
     """One joint draw over the most promising candidates; the others are passed over."""
-    bounds = posterior.goal.loss(posterior.mean) - 2 * posterior.sd
+    bounds = posterior.criterion.loss(posterior.mean) - 2 * posterior.sd
     few = np.argsort(bounds, kind="stable")[:CONTENDERS]
-    draw = posterior.goal.loss(posterior.draw(few, 1, random)[0])
+    draw = posterior.criterion.loss(posterior.draw(few, 1, random)[0])
     losses = bounds - bounds.min() + draw.max()
     losses[few] = draw
     return losses
@@ -59,7 +59,7 @@ def thompson(posterior: Posterior, random: np.random.Generator) -> NDArray:
 
 def chance_in_window(posteriors: Sequence[Posterior], random: np.random.Generator) -> NDArray:
     chances = [
-        log_chance_within(each.mean, np.sqrt(each.sd**2 + each.noise), each.goal.low, each.goal.high)
+        log_chance_within(each.mean, np.sqrt(each.sd**2 + each.noise), each.criterion.low, each.criterion.high)
         for each in posteriors
     ]
     return np.sum(chances, 0)

@@ -40,10 +40,10 @@ class _LookUp(Model):
 def log_expected_improvement(posteriors: Sequence[Posterior]) -> NDArray:
     scales = np.array([np.sqrt(each.noise.mean()) for each in posteriors])  # BoTorch's floors suit values near 1
     model = _LookUp(
-        np.transpose([-each.goal.loss(each.mean) for each in posteriors]) / scales,
+        np.transpose([-each.criterion.loss(each.mean) for each in posteriors]) / scales,
         np.transpose([each.sd for each in posteriors]) / scales,
     )
-    measured = torch.as_tensor(np.transpose([-each.goal.loss(each.measured) for each in posteriors]) / scales)
+    measured = torch.as_tensor(np.transpose([-each.criterion.loss(each.measured) for each in posteriors]) / scales)
     indices = torch.arange(len(posteriors[0].mean), dtype=torch.float64)[:, None, None]
     if len(posteriors) == 1:
         return LogExpectedImprovement(model, measured.max())(indices).numpy()

@@ -38,7 +38,7 @@ def log_chance_within(mean: NDArray, sd: NDArray, low: float, high: float) -> ND
 class Posterior:
     """A prediction and a goal. Picks that are under way shrink its variance."""
 
-    goal: Criterion
+    criterion: Criterion
     prediction: Prediction
     measured: NDArray  # of the results within all limits; the same results, in the same order, for every goal
     _explained: NDArray = field(init=False)
@@ -76,5 +76,5 @@ class Posterior:
         """(count, indices) joint draws, without the noise."""
         values, vectors = np.linalg.eigh(self.covariance(indices, indices))
         root = vectors * np.sqrt(values.clip(0)) @ vectors.T  # symmetric, so that no eigenvector's sign matters
-        sign = -1 if self.goal.kind == "maximize" else 1  # so that maximising -y draws as minimising y does
+        sign = -1 if self.criterion.kind == "maximize" else 1  # so that maximising -y draws as minimising y does
         return self.mean[indices] + sign * random.standard_normal((count, len(indices))) @ root.T

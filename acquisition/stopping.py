@@ -15,7 +15,7 @@ def chance_of_better(posterior: Posterior, usable: NDArray, stands_for: NDArray,
     `usable` is each one's chance of succeeding within the limits, and `stands_for` how many candidates it represents.
     The likeliest are drawn jointly; the rest count as independent, which errs towards going on.
     """
-    best, loss = posterior.goal.loss(posterior.measured).min(), posterior.goal.loss
+    best, loss = posterior.criterion.loss(posterior.measured).min(), posterior.criterion.loss
     alone = usable * ndtr((best - loss(posterior.mean)) / posterior.prediction.result_sd) * (1 - 1e-12)
     few = np.argsort(-alone * (stands_for > 0), kind="stable")[: min(JOINT, np.count_nonzero(stands_for))]
     given = usable[few] * ndtr((best - loss(posterior.draw(few, DRAWS, random))) / np.sqrt(posterior.noise[few]))

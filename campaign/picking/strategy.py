@@ -10,8 +10,9 @@ from acquisition.batch import AcquisitionFunction, pick_batch
 from acquisition.functions import RULES, default_acquisition
 from acquisition.sampling import SAMPLERS
 from acquisition.stopping import chance_of_better
-from campaign.features import check
+from campaign.features import Features, check
 from campaign.picking import seeding
+from campaign.picking.index import LigandIndex
 from campaign.picking.model_list import ModelList
 from campaign.picking.surrogates import Picks, Surrogates
 from campaign.settings import Loop, Objective
@@ -64,6 +65,16 @@ class Strategy:
         if loop.stop_chance and not self.objective.single:
             raise SetupError("[loop] stop_chance needs one property, to minimize or to maximize")
         self._weighs_cost = self.costs_count and "cost" in loop.weigh
+
+    @property
+    def index(self) -> LigandIndex:
+        """What turns stored picks into rows and candidates."""
+        return self.surrogates.index
+
+    @property
+    def features(self) -> Features:
+        """What the models and samplers know of a candidate. It also has the `[model]` settings."""
+        return self.surrogates.features
 
     def choose(self, picks: Picks, count: int, number: int) -> Choice:
         """Fewer than `count` once the space is used up, and none once going on is unlikely to pay."""

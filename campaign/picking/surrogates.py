@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,12 +13,12 @@ from campaign import settings
 from campaign.features import Features, check
 from campaign.features.cache import Cache
 from campaign.picking.evidence import own_descriptors, read_evidence
+from campaign.picking.index import LigandIndex
 from campaign.space.pool import Pool
 from campaign.store.records import Evaluation
 from campaign.surrogates import Data, Model, Surrogate, Trends, in_chunks, no_trends, surrogate_for
-from oracles.errors import SetupError
 from oracles.quantities import LARGEST
-from oracles.task import Candidate, Hint, Oracle
+from oracles.task import Hint, Oracle
 
 log = logging.getLogger(__name__)
 
@@ -55,37 +54,24 @@ class Surrogates:
         self._surrogate, names = surrogate_for(model.surrogate, model.features, self._usual)
         check(names, space)
         self._evidence = [read_evidence(path, space) for path in model.evidence]
-        self._keys = {**stored, **{name: ligand.key for name, ligand in space.named.items()}}
-        others = {*self._keys.values(), *(it for source in self._evidence for own, _ in source for it in own)}
-        self.ligands = [*space.ligands, *space.outsiders(sorted(others - {it.key for it in space.ligands}))]
-        self._index = {ligand.key: index for index, ligand in enumerate(self.ligands)}
+        self._stored = stored
+        self.index = LigandIndex(
+            space, stored, (key for source in self._evidence for keys, _ in source for key in keys)
+        )
+        # Going: callers take these from `strategy.index`, and `space` and `settings` from `strategy.features`.
+        self.ligands, self.rows_of, self.candidate_of = self.index.ligands, self.index.rows_of, self.index.candidate_of
         own = own_descriptors(space, model.descriptors, len(self.ligands))
         self.features = Features(pool, self.ligands, own, names, model, cache or Cache())
         self._fitted: dict[Hashable, tuple[bytes, Model]] = {}
 
     def under(self, model: settings.Model) -> Surrogates:
-        return Surrogates(self.features.pool, model, self._keys, self.features.cache, self._usual)
+        return Surrogates(self.features.pool, model, self._stored, self.features.cache, self._usual)
 
     def aside(self) -> Surrogates:
         """The same, for fits that must not push this one's out of memory."""
         other = copy(self)
         other._fitted = dict(self._fitted)
         return other
-
-    def rows_of(self, picks: Picks) -> NDArray:
-        try:
-            flat = [self._index[self._keys[name]] for each in picks for name in each.ligands.values()]
-        except KeyError:
-            name = next(it for each in picks for it in each.ligands.values() if self._keys.get(it) not in self._index)
-            raise SetupError(
-                f"{name} has been picked, but is not in the space. If it is new, run this command again; "
-                "if you took it out, put it back and name it in [space] exclude"
-            ) from None
-        return np.array(flat, int).reshape(-1, len(self.space.sites))
-
-    def candidate_of(self, pick: Evaluation) -> Candidate:
-        named = zip(pick.ligands.values(), self.rows_of([pick])[0], strict=True)
-        return self.space.candidate([replace(self.ligands[at], name=name) for name, at in named])
 
     def model(self, name: str, picks: Picks, focus: Criterion | None = None) -> Model | None:
         """None while there are too few results. With a `focus`, it fits results the less, the poorer they are."""
@@ -166,8 +152,8 @@ class Surrogates:
         for at, source in enumerate(self._evidence):
             names = list(dict.fromkeys(key for _, properties in source for key in properties))
             for key in [name] if name in names else names[:3]:
-                known = [(own, it[key]) for own, it in source if key in it and all(map(self._index.__contains__, own))]
-                rows = np.array([[self._index[it] for it in own] for own, _ in known])
+                known = [(row, it[key]) for own, it in source if key in it and (row := self.index.row_of_keys(own))]
+                rows = np.array([row for row, _ in known])
                 values = np.array([value for _, value in known])
                 models.append(self._fit((at, key), self._plain, Data(rows, values, np.zeros(len(rows)))))
         return (lambda rows: np.transpose([in_chunks(each, rows).mean for each in models])) if models else no_trends
