@@ -90,7 +90,7 @@ class Campaign:
         fixed = space.identity() | {f"oracle {key}": value for key, value in self.oracle.identity().items()}
         if self.oracle.channel:
             fixed[CHANNEL] = self.oracle.channel
-        free = {"seed": seed, "columns": space.columns, "charges": space.charges, "exclude": space.exclude}
+        free = {"seed": seed, "columns": space.columns} | space.filters()
         free["properties"] = list(self.oracle.properties or wanted)
         for name in ("objective", "budget", "loop", "model", "dispatch"):
             free[name] = getattr(self, name).model_dump(mode="json", exclude_defaults=True, fallback=lambda _: "own")

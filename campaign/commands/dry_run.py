@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from campaign.settings import Dispatch
 from campaign.settings.budget import Budget
 from campaign.space.pool import Pool
+from campaign.space.space import Space
 from oracles.errors import CalculationError, SetupError
-from oracles.molecules.complex import site_groups
 from oracles.molecules.ligand import Ligand
 from oracles.molecules.slips import has_carbene
 from oracles.task import Oracle
@@ -21,15 +21,12 @@ COUNTED = 20_000  # candidates; past it, counts are estimated from a sample
 
 
 def some(pool: Pool, count: int) -> NDArray:
-    return pool.sample(count, np.empty((0, len(pool.space.sites)), int), np.random.default_rng(0))
+    return pool.sample(count, np.empty((0, len(pool.space.columns)), int), np.random.default_rng(0))
 
 
 def spin_faults(pool: Pool, oracle: Oracle, rows: NDArray) -> tuple[int, SetupError | None]:
     """How many of these the oracle refuses, and why. One complex of each electron parity speaks for the rest."""
-    odd = np.array([(sum(each.numbers) - each.charge) % 2 for each in pool.space.ligands])
-    if not pool.space.of_ligands:
-        odd += [each.species.multiplicity for each in pool.space.ligands]  # type: ignore[attr-defined]
-    parities = odd[rows[:, [sites[0] for sites in site_groups(rows.shape[1], pool.space.chelates)]]].sum(1) % 2
+    parities = pool.space.spin_classes(rows)
     count, fault = 0, None
     for parity in np.unique(parities):
         try:
@@ -64,13 +61,15 @@ def report(pool: Pool, oracle: Oracle, budget: Budget, dispatch: Dispatch) -> It
     def scaled(count: int) -> str:
         return str(count) if len(rows) == pool.size else f"about {count / len(rows) * pool.size:.2g}"
 
-    sizes = ", ".join(
-        f"{site}: {len(each)}" for site, each in dict(zip(space.sites, space.members, strict=True)).items()
-    )
-    yield f"{pool.size} candidates" + f" from {len(space.ligands)} ligands ({sizes})" * space.of_ligands
+    if isinstance(space, Space):
+        sets = dict(zip(space.sites, space.members, strict=True))
+        sizes = ", ".join(f"{name}: {len(members)}" for name, members in sets.items())
+        yield f"{pool.size} candidates from {len(space.ligands)} ligands ({sizes})"
+    else:
+        yield f"{pool.size} candidates"
     charges = zip(*np.unique(space.charges_of(rows), return_counts=True), strict=True)
     yield "their charges: " + ", ".join(f"{_signed(charge)} ({scaled(count)})" for charge, count in charges)
-    if space.of_ligands:
+    if isinstance(space, Space):
         yield from _ligands_of_note(space.ligands)
     unusable = []
     for index, ligand in enumerate(space.ligands):

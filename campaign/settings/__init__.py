@@ -46,20 +46,20 @@ class Objective(Section):
 
     @model_validator(mode="after")
     def _is_a_goal(self) -> Self:
-        if not self.goals:
+        if not self.objectives:
             raise ValueError("name a property under minimize, maximize, window or learn")
-        if len({goal.name for goal in self.goals}) < len(self.goals):
+        if len({goal.name for goal in self.objectives}) < len(self.objectives):
             raise ValueError("a property can have only one goal")
-        if self.learn and len(self.learn) < len(self.goals):
+        if self.learn and len(self.learn) < len(self.objectives):
             raise ValueError("learn cannot be combined with other goals")
         if any(low >= high for low, high in self.window.values()):
             raise ValueError("a window is [low, high], with low below high")
-        if crossed := [limit.name for limit in self.limits if limit.low >= limit.high]:
+        if crossed := [limit.name for limit in self.constraints if limit.low >= limit.high]:
             raise ValueError(f"at_least must be below at_most for {crossed[0]}")
         return self
 
     @property
-    def goals(self) -> list[Criterion]:
+    def objectives(self) -> list[Criterion]:
         return [
             *(Criterion(name, "minimize") for name in self.minimize),
             *(Criterion(name, "maximize") for name in self.maximize),
@@ -68,13 +68,21 @@ class Objective(Section):
         ]
 
     @property
-    def limits(self) -> list[Criterion]:
+    def constraints(self) -> list[Criterion]:
         low, high = self.at_least, self.at_most
         return [Criterion(name, "limit", low.get(name, -math.inf), high.get(name, math.inf)) for name in low | high]
 
     @property
+    def goals(self) -> list[Criterion]:
+        return self.objectives
+
+    @property
+    def limits(self) -> list[Criterion]:
+        return self.constraints
+
+    @property
     def criteria(self) -> list[Criterion]:
-        return self.goals + self.limits
+        return self.objectives + self.constraints
 
     @property
     def names(self) -> list[str]:
@@ -83,7 +91,7 @@ class Objective(Section):
     @property
     def single(self) -> Criterion | None:
         """The goal, if it is one property to minimize or maximize."""
-        return self.goals[0] if len(self.goals) == 1 and (self.minimize or self.maximize) else None
+        return self.objectives[0] if len(self.objectives) == 1 and (self.minimize or self.maximize) else None
 
 
 class Loop(Section):

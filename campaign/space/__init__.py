@@ -1,1 +1,1 @@
-"""The candidates: ligand sets on the sites of a geometry."""
+"""The candidates of a campaign. `protocol.SearchSpace` says what a space offers; `Space` and `Library` are two."""

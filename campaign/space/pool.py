@@ -1,4 +1,4 @@
-"""The candidates that a round weighs: all of a small space, and of a huge one what a search turns up."""
+"""The candidates that a round weighs: all of a small space, and of a huge one what a local search turns up."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,55 +7,67 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from campaign.space.space import LISTED, Space
-from oracles.molecules.complex import Complex
+from campaign.space.protocol import LISTED, SearchSpace
+from oracles.molecules.molecule import Molecule
 from oracles.task import Candidate
 
-WEIGHED = 3000  # candidates whose covariances a round works with
-SCREENED = 60_000  # candidates of which every one is scored
-CLIMBERS, CLIMBS = 8, 6
+WEIGHED = 3000  # candidates whose covariances a round works with; memory goes with the square
+SCREENED = 60_000  # candidates up to which every one is scored, which misses none but takes time in proportion
+# The hill climb in a larger space. More climbers find more separate optima, and more steps climb each further; the
+# number of predictions grows with both.
+CLIMBERS = 8
+CLIMBS = 6
+FINAL_SCORINGS = 10  # calls of a random score among which the final choice is shared, so that it spans a Pareto front
 
-Numbers = Callable[[NDArray], NDArray]  # rows to (numbers, candidates); costly, so asked once for each
-Score = Callable[[NDArray], NDArray]  # those numbers to scores; with several goals it differs from call to call
+type Predict = Callable[[NDArray], NDArray]  # rows to (numbers, candidates); costly, so asked once for each row
+type Score = Callable[[NDArray], NDArray]  # those numbers to scores; with several objectives it differs at each call
 
 
 @dataclass
 class Pool:
-    space: Space
-    only: Sequence[Complex] | None = None  # the oracle's own candidates
+    """The candidates of a space that can be picked: all, or `only` those that the oracle knows, as a table does."""
+
+    space: SearchSpace
+    only: Sequence[Molecule] | None = None
 
     @cached_property
     def size(self) -> int:
+        """The number of candidates."""
         return self.space.size if self.only is None else len(self.rows)
 
     @cached_property
     def listed(self) -> bool:
+        """Whether it is small enough for `rows` to be used."""
         return self.only is not None or self.space.arrangements <= LISTED or self.size <= WEIGHED
 
     @cached_property
     def rows(self) -> NDArray:
+        """Every candidate, as (candidates, columns) indices into the space's parts."""
         if self.only is None:
             return self.space.rows
-        return self.space.distinct(np.array([self.space.row_of(each) for each in self.only]))
+        return self.space.distinct(np.array([self.space.row_of(molecule) for molecule in self.only]))
 
     def candidate(self, row: Sequence[int]) -> Candidate:
-        """A table's candidates are turned as the table has them."""
-        turned = self.space.turned(np.array([row]))[0] if self.only is None else row
-        return self.space.candidate([self.space.ligands[at] for at in turned])
+        """The candidate of a row. A table's candidates are turned as the table has them."""
+        if self.only is None:
+            return self.space.at(row)
+        return self.space.candidate([self.space.parts[index] for index in row])
 
     def names(self, rows: NDArray) -> NDArray:
-        """Of the ligands, turned as `candidate` has them."""
+        """The (candidates, columns) names of the parts, turned as `candidate` has them."""
         turned = self.space.turned(rows) if self.only is None else rows
-        return np.array([each.name for each in self.space.ligands], object)[turned]
+        return np.array([part.name for part in self.space.parts], object)[turned]
 
     def sample(self, count: int, taken: NDArray, random: np.random.Generator) -> NDArray:
-        """Up to `count` candidates that are not taken: all of them, if they are no more."""
+        """Up to `count` candidates that are not among the rows `taken`: all of them, if they are no more."""
         rows = self.without(self.rows if self.listed else self.space.sample(count + len(taken), random), taken)
-        return rows if len(rows) <= count else rows[np.sort(random.permutation(len(rows))[:count])]
+        if len(rows) <= count:
+            return rows
+        return rows[np.sort(random.permutation(len(rows))[:count])]
 
     def search(
         self,
-        numbers: Numbers,
+        predict: Predict,
         score: Score,
         starts: NDArray,
         taken: NDArray,
@@ -63,30 +75,40 @@ class Pool:
         step: int,
         count: int = WEIGHED,
     ) -> NDArray:
-        """The `count` best that are found by climbing from `starts` and from a sample, `step` candidates at a time."""
-        whole = self.listed and (self.only is not None or self.size <= min(SCREENED, CLIMBS * step))
-        rows = self.sample(self.size if whole else max(step // 2, count), taken, random)
-        if whole and len(rows) <= count:
+        """The rows of the `count` best-scoring candidates that are found, and are not `taken`.
+
+        A small pool is screened whole. In a large one, hill climbs set out from the rows `starts` and from the best of
+        a random sample, and predict `step` neighbours at a time.
+        """
+        screened = self.listed and (self.only is not None or self.size <= min(SCREENED, CLIMBS * step))
+        rows = self.sample(self.size if screened else max(step // 2, count), taken, random)
+        if screened and len(rows) <= count:
             return rows
-        known, climbed = numbers(rows), np.empty(0, int)
-        climbers = starts[self.space.allows(starts)][: CLIMBERS // 2]
-        for _ in range(0 if whole else CLIMBS):
-            leaders = _leaders(score, known, climbed, CLIMBERS - len(climbers), CLIMBERS)
-            around = np.vstack([rows[:0], *map(self.space.neighbours, [*climbers, *rows[leaders]])])
-            around = random.permutation(self.without(self.space.distinct(around), np.vstack([rows, taken])))[:step]
-            climbers, climbed = climbers[:0], np.r_[climbed, leaders]
-            if len(around):
-                rows, known = np.vstack([rows, around]), np.hstack([known, numbers(around)])
-        return rows[_leaders(score, known, climbed[:0], count, 10)]
+        predicted = predict(rows)
+        nothing = np.empty(0, int)
+        if not screened:
+            climbed = nothing  # indices into `rows`, whose neighbours have been tried
+            starts = starts[self.space.allows(starts)][: CLIMBERS // 2]
+            for _ in range(CLIMBS):
+                leaders = _leaders(score, predicted, climbed, CLIMBERS - len(starts), CLIMBERS)
+                around = np.vstack([rows[:0], *map(self.space.neighbours, [*starts, *rows[leaders]])])
+                around = random.permutation(self.without(self.space.distinct(around), np.vstack([rows, taken])))[:step]
+                starts = starts[:0]
+                climbed = np.r_[climbed, leaders]
+                if len(around):
+                    rows = np.vstack([rows, around])
+                    predicted = np.hstack([predicted, predict(around)])
+        return rows[_leaders(score, predicted, nothing, count, FINAL_SCORINGS)]
 
     def without(self, rows: NDArray, taken: NDArray) -> NDArray:
+        """The rows whose candidates are not among `taken`, in any rotation."""
         return rows[~np.isin(self.space.codes(rows), self.space.codes(taken))]
 
 
-def _leaders(score: Score, known: NDArray, passed: NDArray, count: int, turns: int) -> NDArray:
-    """The best that are not `passed`, a share of them by each of several calls of the score."""
+def _leaders(score: Score, predicted: NDArray, passed: NDArray, count: int, scorings: int) -> NDArray:
+    """The indices of the `count` best that are not `passed`, an equal share from each of several calls of the score."""
     found = passed
-    for share in np.array_split(np.arange(count), turns):
-        order = np.argsort(-score(known), kind="stable")[: len(found) + len(share)]
+    for share in np.array_split(np.arange(count), scorings):
+        order = np.argsort(-score(predicted), kind="stable")[: len(found) + len(share)]
         found = np.r_[found, order[~np.isin(order, found)][: len(share)]]
     return found[len(passed) :]

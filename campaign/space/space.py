@@ -1,42 +1,44 @@
-"""A metal, a geometry and a ligand set per site."""
+"""A space of complexes: a metal, a geometry and a set of ligands for each site."""
 
-import difflib
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from ase.data import chemical_symbols
 from numpy.typing import NDArray
 
-from campaign.space.chelates import Bites, bites
-from campaign.space.ligand_table import read_ligands
+from campaign.space import symmetry
+from campaign.space.catalogue import Catalogue
+from campaign.space.chelates import Bindings, chelate_bindings
+from campaign.space.exclusions import Exclude, Exclusions
+from campaign.space.ligand_sets import LigandSets, sets_on
+from campaign.space.protocol import LISTED, Part, Permutation, SearchSpace
 from oracles.errors import SetupError, spelt
 from oracles.molecules.complex import Complex, site_groups
 from oracles.molecules.geometry import Geometry
 from oracles.molecules.ligand import Ligand
-from oracles.tables.sheets import FAULTS_SHOWN
+from oracles.molecules.molecule import Molecule
 from oracles.task import Candidate
 
-LISTED = 200_000  # arrangements; a larger space is sampled and searched
-MAX_LISTED = 30_000_000  # when every candidate is asked for
-BASE = np.uint64(0x9E3779B97F4A7C15)  # codes wrap round; with a large odd base, two meet about once in 2**64
-
-LigandSets = Mapping[str, Sequence[Ligand] | Mapping[str, str]]
+MAX_LISTED = 30_000_000  # arrangements, when every candidate is asked for; more would take gigabytes
+RESERVED = {"round", "status", "channel", "reason"}  # columns of `results`
+NUMERALS = dict(enumerate(["0", "I", "II", "III", "IV", "V", "VI", "VII", "VIII"]))
 
 
-class Space:
-    """Complexes that a rotation maps onto each other count once.
+class Space(SearchSpace):
+    """Every way to put a ligand of its set on each site. Complexes that a rotation maps onto each other count once.
 
-    `ligands` is the path of a table, or for each set its `Ligand`s or a mapping from name to SMILES.
-    Each entry of `exclude` names a ligand per site, for one complex, or fewer, for all complexes that have them all.
+    `ligands` is the path of a table, or for each set its `Ligand`s or a mapping from name to SMILES. `sites` names the
+    set of each site, and `charges` the total charges that a complex may have. Each entry of `exclude` names a ligand
+    per site, for one complex, or fewer, for all complexes that have them all.
+
+    Beside what `SearchSpace` describes, it has `members`, the indices into `ligands` of each site's set; `chelates`,
+    the sites that each polydentate ligand spans; and `table`, the path of its ligand table if it has one.
     """
-
-    of_ligands = True
 
     def __init__(
         self,
@@ -47,278 +49,253 @@ class Space:
         sites: Sequence[str],
         charges: Sequence[int] | None = None,
         multiplicity: int = 1,
-        exclude: Sequence[Sequence[str] | str] = (),
+        exclude: Exclude = (),
     ) -> None:
-        self.metal, self.oxidation_state = metal.strip().capitalize(), oxidation_state
+        self.metal = metal.strip().capitalize()
+        self.oxidation_state = oxidation_state
         self.geometry = Geometry(spelt(geometry))
-        self.sites, self.charges, self.multiplicity = tuple(map(str.strip, sites)), charges, multiplicity
+        self.sites = tuple(site.strip() for site in sites)
+        self.charges = charges
+        self.multiplicity = multiplicity
+        self.exclude = exclude
+        self.table = ligands if isinstance(ligands, str | Path) else None
         if self.metal not in chemical_symbols[1:]:
             raise SetupError(f"metal {metal!r} is no element; write its symbol, such as Ir")
         if len(sites) != len(self.geometry):
             raise SetupError(f"sites names {len(sites)} sets, but {geometry} has {len(self.geometry)} sites")
-        self.table = ligands if isinstance(ligands, str | Path) else None
-        sets = read_ligands(ligands) if isinstance(ligands, str | Path) else ligands
-        listed = {site: _members(sets, site, self.sites) for site in self.sites}
-        if not self.table:  # a table's are checked as it is read, where their lines are known
-            _check_meant([ligand for members in listed.values() for ligand in members])
-        spanned = bites(listed, self.sites, self.geometry)
-        listed |= {self.sites[own[0]]: [tooth for way in ways for tooth in way] for own, ways in spanned.items()}
-        self.chelates = tuple(spanned)
-        self.rotations = self.geometry.keeping(self.chelates)
-        self._arrange(listed, spanned, exclude)
 
-    def _arrange(
-        self, listed: Mapping[str, Sequence[Ligand]], spanned: Bites, exclude: Sequence[Sequence[str] | str]
-    ) -> None:
-        self.named: dict[str, Ligand] = {}
-        first_names: dict[Ligand, Ligand] = {}
-        for ligand in (ligand for members in listed.values() for ligand in members):
-            if self.named.setdefault(ligand.name, first_names.setdefault(ligand, ligand)) != ligand:
-                raise SetupError(f"two different {self._noun}s are named {ligand.name!r}; rename one")
-        # In the order of their SMILES, so that nothing depends on names or on the order of rows.
-        self.ligands = sorted(first_names, key=lambda ligand: ligand.key)
-        self._index = {ligand: index for index, ligand in enumerate(self.ligands)}
-        self._ranks = [{each: rank for rank, each in enumerate(dict.fromkeys(listed[site]))} for site in self.sites]
-        self.members = [np.array(sorted(self._index[each] for each in ranks)) for ranks in self._ranks]
-        self._rank_of = np.array([[ranks.get(each, -1) for each in self.ligands] for ranks in self._ranks])
-        self._charge_of = np.array([each.charge for each in self.ligands], np.int16)
-        # For the sites of each ligand, the (ways, sites) indices that can fill them.
-        self._ways = {own: self.members[own[0]][:, None] for own in site_groups(len(self.sites), self.chelates)}
-        for own, teeth in spanned.items():
-            self._ways[own] = np.unique([[self._index[tooth] for tooth in way] for way in teeth], axis=0)
-        possible = [self.oxidation_state]
-        for ways in self._ways.values():
-            possible = np.unique(np.add.outer(possible, np.unique(self._charge_of[ways[:, 0]]))).tolist()
-        if self.charges is not None and not set(self.charges) & set(possible):
-            raise SetupError(f"no complex has a charge in {list(self.charges)}; they have {possible}")
-        self.exclude, self._excluded = exclude, [self._exclusion(names) for names in exclude]
+        sets = sets_on(self.sites, ligands)
+        bindings = chelate_bindings(sets, self.sites, self.geometry)
+        for spanned, ways in bindings.items():
+            sets[self.sites[spanned[0]]] = [donor for way in ways for donor in way]
+        self.chelates = tuple(bindings)
+        self._catalogue = Catalogue((ligand for members in sets.values() for ligand in members), "ligand")
+        self.ligands = self._catalogue.parts
+        self._ranks = np.array([self._ranks_in(sets[site]) for site in self.sites])
+        self.members = [np.flatnonzero(ranks >= 0) for ranks in self._ranks]
+        self._fillings = self._fillings_with(bindings)
+        self._ligand_charges = np.array([ligand.charge for ligand in self.ligands], np.int16)
+        self._check_charges()
+        self._exclusions = Exclusions(exclude, self)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        """A, B, A, C gives A1, B, A2, C."""
-        numbers = [self.sites[: at + 1].count(site) for at, site in enumerate(self.sites)]
-        columns = [f"{s}{n}" if self.sites.count(s) > 1 else s for s, n in zip(self.sites, numbers, strict=True)]
-        if len({*columns, "round", "status", "channel", "reason"}) < len(columns) + 4:
+        """The sites A, B, A, C give A1, B, A2, C."""
+        columns = []
+        for index, site in enumerate(self.sites):
+            number = self.sites[: index + 1].count(site)
+            columns.append(f"{site}{number}" if self.sites.count(site) > 1 else site)
+        if len(set(columns) - RESERVED) < len(columns):
             raise SetupError(f"sites would give the columns {', '.join(columns)}, which clash; rename a set")
         return tuple(columns)
 
+    @property
+    def parts(self) -> list[Ligand]:
+        return self.ligands
+
+    @property
+    def named(self) -> dict[str, Ligand]:
+        return self._catalogue.named
+
     @cached_property
-    def symmetries(self) -> list[tuple[int, ...]]:
-        """The rotations that take every site to one of the same set."""
-        return [turn for turn in self.rotations if tuple(self.sites[at] for at in turn) == self.sites]
+    def rotations(self) -> Sequence[Permutation]:
+        return self.geometry.keeping(self.chelates)
+
+    @cached_property
+    def symmetries(self) -> list[Permutation]:
+        return [rotation for rotation in self.rotations if tuple(self.sites[site] for site in rotation) == self.sites]
 
     @cached_property
     def arrangements(self) -> int:
-        """Ways to fill the sites, before turned, wrongly charged and excluded ones are taken out."""
-        return math.prod(map(len, self._ways.values()))
+        return math.prod(map(len, self._fillings.values()))
 
     @cached_property
     def rows(self) -> NDArray:
-        """(complexes, sites) indices into `ligands`, in the order of their codes."""
         if self.arrangements > MAX_LISTED:
             raise SetupError(f"{self.arrangements:,} arrangements are too many to list; the limit is {MAX_LISTED:,}")
-        return self.distinct(
-            self._filled(np.indices([*map(len, self._ways.values())], np.int32).reshape(len(self._ways), -1))
-        )
+        counts = [len(fillings) for fillings in self._fillings.values()]
+        return self.distinct(self._filled(list(np.indices(counts, np.int32).reshape(len(counts), -1))))
 
     @cached_property
     def size(self) -> int:
-        """Of a large space by Burnside's lemma, which ignores `exclude` and ligands that are in two sets."""
+        """A large space is counted without listing it, which ignores `exclude` and ligands that are in two sets."""
         if self.arrangements <= LISTED or self.chelates:
             return len(self.rows)
-        counts = [self._count_by_charge(turn) for turn in self.symmetries]
-        allowed = (count for each in counts for charge, count in each.items() if charge in (self.charges or each))
-        return sum(allowed) // len(counts)
+        charges = [self._ligand_charges[members].tolist() for members in self.members]
+        allowed = None if self.charges is None else {charge - self.oxidation_state for charge in self.charges}
+        return symmetry.count_isomers(self.symmetries, charges, allowed)
 
     def __len__(self) -> int:
         return self.size
 
+    @property
+    def noun(self) -> str:
+        return f"{self.geometry.name} {self.metal} complexes"
+
+    def describe(self, size: int) -> str:
+        metal = f"{self.metal}({NUMERALS.get(self.oxidation_state, self.oxidation_state)})"
+        return f"{size:,} {self.geometry.name} {metal} complexes of {len(self.ligands)} ligands"
+
+    def default_features(self, suggested: Sequence[str]) -> Sequence[str]:
+        return ()
+
     def identity(self) -> dict[str, Any]:
-        keys = ["metal", "oxidation_state", "multiplicity", "sites"]
-        return {key: getattr(self, key) for key in keys + ["chelates"] * bool(self.chelates)} | {
-            "geometry": self.geometry.name
+        identity: dict[str, Any] = {
+            "metal": self.metal,
+            "oxidation_state": self.oxidation_state,
+            "multiplicity": self.multiplicity,
+            "sites": self.sites,
         }
+        if self.chelates:
+            identity["chelates"] = self.chelates
+        return identity | {"geometry": self.geometry.name}
 
-    def codes(self, rows: NDArray) -> NDArray:
-        """One integer for each complex, however it is turned."""
-        codes, columns = np.full(len(rows), np.iinfo(np.uint64).max), rows.T.astype(np.uint64)
-        for turn in self.rotations:
-            turned = np.zeros_like(codes)
-            for at in turn:
-                turned *= BASE
-                turned += columns[at]
-            np.minimum(codes, turned, out=codes)
-        return codes
+    def filters(self) -> dict[str, Any]:
+        return {"charges": self.charges, "exclude": self.exclude}
 
-    def allows(self, rows: NDArray) -> NDArray:
-        """Whether each is a candidate. Indices past `ligands` stand for withdrawn ones."""
-        fits = np.array([[np.isin(column, each) for each in self.members] for column in rows.T])
-        fitting = np.any([fits[turn, range(len(turn))].all(0) for turn in self.rotations], 0)
-        return fitting & self._admits(rows * fitting[:, None])
+    def part(self, name: str) -> Ligand:
+        return self._catalogue.find(name)
 
-    def distinct(self, rows: NDArray) -> NDArray:
-        """The candidates among arrangements, once each, in the order of their codes."""
-        rows = rows[self._admits(rows)]
-        return rows[np.unique(self.codes(rows), return_index=True)[1]]
-
-    def sample(self, count: int, random: np.random.Generator) -> NDArray:
-        """Up to `count` candidates, by chance."""
-        rows = np.empty((0, len(self.sites)), int)
-        for draws in (count, 10 * count, 100 * count, 1000 * count):
-            if len(rows) < count / 2:
-                rows = self.distinct(self._filled([random.choice(len(each), draws) for each in self._ways.values()]))
-        return random.permutation(rows)[:count]
-
-    def neighbours(self, row: NDArray) -> NDArray:
-        """The candidates with one ligand changed, or two on sites of one set swapped or changed to the same."""
-        moves = [[*own] for own in self._ways if len(own) == 1]
-        moves += [i + j for i, j in combinations(moves, 2) if self.sites[i[0]] == self.sites[j[0]]]
-        found = [np.tile(row, (len(self._ways[own]), 1)) for own in self.chelates]
-        for changed, own in zip(found, self.chelates, strict=True):
-            changed[:, own] = self._ways[own]
-        for sites in moves:
-            changed = np.tile(row, (len(self.members[sites[0]]) + 1, 1))
-            changed[1:, sites], changed[0, sites] = self.members[sites[0]][:, None], row[sites[::-1]]
-            found.append(changed)
-        return self.distinct(np.vstack(found))
-
-    def row_of(self, complex_: Complex) -> list[int]:
-        return [self._index[ligand] for ligand in complex_.ligands]
-
-    def candidate(self, ligands: Sequence[Ligand]) -> Candidate:
-        complex_ = Complex(
-            self.metal, self.oxidation_state, self.geometry, tuple(ligands), self.multiplicity, self.chelates
-        )
-        return Candidate(self.columns, complex_)
+    def index_of(self, name: str) -> int:
+        return self._catalogue.index[self.part(name)]
 
     def outsiders(self, keys: Sequence[str]) -> list[Ligand]:
-        """Ligands that it lacks, from their keys."""
+        """A ligand's key is its SMILES, so all can be rebuilt."""
         return [Ligand(key, key) for key in keys]
 
-    def in_listed_order(self, rows: NDArray) -> NDArray:
-        return rows[np.lexsort(self._rank_of[range(len(self.sites)), self.turned(rows)].T[::-1])]
+    def find(self, names: Sequence[str]) -> Candidate:
+        """The names may come in any rotation. One that fits the sites as it stands is kept so."""
+        if len(names) != len(self.sites):
+            raise SetupError(f"give {len(self.sites)} ligands, one for each of {', '.join(self.columns)}")
+        row = self._fitted_to_sites(names)
+        for spanned in self.chelates:
+            if not (self._fillings[spanned] == [row[site] for site in spanned]).all(1).any():
+                columns = " and ".join(self.columns[site] for site in spanned)
+                raise SetupError(f"one ligand spans {columns}; name its donors there")
+        complex_ = self._complex(self.ligands[index] for index in row)
+        if self.charges is not None and complex_.charge not in self.charges:
+            raise SetupError(f"{complex_} has charge {complex_.charge}, not one of {self.charges}")
+        return Candidate(self.columns, complex_)
 
-    def turned(self, rows: NDArray) -> NDArray:
-        """So that the ligands listed first in their sets come first."""
-        best, lowest = rows.copy(), np.full(rows.shape, len(self.ligands))
-        for turn in self.rotations:
-            ranks = self._rank_of[range(len(turn)), rows[:, turn]]
-            first = (ranks != lowest).argmax(1)[:, None]
-            better = (ranks >= 0).all(1) & np.take_along_axis(ranks < lowest, first, 1)[:, 0]
-            best[better], lowest[better] = rows[better][:, turn], ranks[better]
-        return best
+    def candidate(self, parts: Sequence[Part]) -> Candidate:
+        return Candidate(self.columns, self._complex(cast("Sequence[Ligand]", parts)))
 
     def at(self, row: Sequence[int]) -> Candidate:
         return self.candidate([self.ligands[index] for index in self.turned(np.array([row]))[0]])
 
-    def find(self, names: Sequence[str]) -> Candidate:
-        """From a ligand name per site, in any rotation. One that fits the sites as it stands is kept so."""
-        if len(names) != len(self.sites):
-            raise SetupError(f"give {len(self.sites)} ligands, one for each of {', '.join(self.columns)}")
-        fitting = self._fitting([self.ligand(name) for name in names])
-        if not fitting:
-            site, name = next(
-                (site, name)
-                for site, name, ranks in zip(self.columns, names, self._ranks, strict=True)
-                if self.ligand(name) not in ranks
-            )
-            raise SetupError(f"{name} is not in the set of site {site}; the order is {', '.join(self.columns)}")
-        for own in self.chelates:
-            if not (self._ways[own] == [self._index[fitting[0][at]] for at in own]).all(1).any():
-                raise SetupError(
-                    f"one ligand spans {' and '.join(self.columns[at] for at in own)}; name its donors there"
-                )
-        candidate = self.candidate(fitting[0])
-        if self.charges is not None and candidate.complex.charge not in self.charges:
-            raise SetupError(f"{candidate.complex} has charge {candidate.complex.charge}, not one of {self.charges}")
-        return candidate
+    def row_of(self, molecule: Molecule) -> list[int]:
+        return [self._catalogue.index[ligand] for ligand in cast("Complex", molecule).ligands]
 
-    def _filled(self, choices: Any) -> NDArray:
-        """Rows, from an index into each of `_ways`."""
-        rows = np.empty((len(choices[0]), len(self.sites)), np.int32)
-        for (own, ways), chosen in zip(self._ways.items(), choices, strict=True):
-            rows[:, own] = ways[chosen]
-        return rows
+    def codes(self, rows: NDArray) -> NDArray:
+        return symmetry.codes(rows, self.rotations)
+
+    def allows(self, rows: NDArray) -> NDArray:
+        # Whether the ligand in each column is in the set of each site: (columns, sites, complexes).
+        in_set = np.array([[np.isin(column, members) for members in self.members] for column in rows.T])
+        fits = np.any([in_set[rotation, range(len(rotation))].all(0) for rotation in self.rotations], 0)
+        return fits & self._admits(np.where(fits[:, None], rows, 0))  # a withdrawn ligand has no charge to look up
+
+    def distinct(self, rows: NDArray) -> NDArray:
+        rows = rows[self._admits(rows)]
+        return rows[np.unique(self.codes(rows), return_index=True)[1]]
+
+    def sample(self, count: int, random: np.random.Generator) -> NDArray:
+        rows = np.empty((0, len(self.sites)), int)
+        for draws in (count, 10 * count, 100 * count, 1000 * count):  # the filters may admit few of those drawn
+            if len(rows) >= count / 2:
+                break
+            choices = [random.choice(len(fillings), draws) for fillings in self._fillings.values()]
+            rows = self.distinct(self._filled(choices))
+        return random.permutation(rows)[:count]
+
+    def neighbours(self, row: NDArray) -> NDArray:
+        """Those with one ligand changed, or with two on sites of one set swapped or changed to the same."""
+        found = []
+        for spanned in self.chelates:
+            changed = np.tile(row, (len(self._fillings[spanned]), 1))
+            changed[:, spanned] = self._fillings[spanned]
+            found.append(changed)
+        singles = [list(sites) for sites in self._fillings if len(sites) == 1]
+        pairs = [one + other for one, other in combinations(singles, 2) if self.sites[one[0]] == self.sites[other[0]]]
+        for sites in singles + pairs:
+            members = self.members[sites[0]]
+            changed = np.tile(row, (len(members) + 1, 1))
+            changed[0, sites] = row[sites[::-1]]
+            changed[1:, sites] = members[:, None]
+            found.append(changed)
+        return self.distinct(np.vstack(found))
+
+    def turned(self, rows: NDArray) -> NDArray:
+        """So that the ligands listed first in their sets come first."""
+        return symmetry.first_rotation(rows, self.rotations, self._ranks)
+
+    def in_listed_order(self, rows: NDArray) -> NDArray:
+        ranks = self._ranks[range(len(self.sites)), self.turned(rows)]
+        return rows[np.lexsort(ranks.T[::-1])]
 
     def charges_of(self, rows: NDArray) -> NDArray:
-        return self.oxidation_state + self._charge_of[rows[:, [sites[0] for sites in self._ways]]].sum(1)
+        return self.oxidation_state + self._summed(self._ligand_charges, rows)
 
-    def _admits(self, rows: NDArray) -> NDArray:
-        admitted = np.ones(len(rows), bool)
-        if self.charges is not None:
-            admitted = np.isin(self.charges_of(rows), self.charges)
-        if whole := [each for each in self._excluded if len(each) == len(self.sites)]:
-            admitted &= ~np.isin(self.codes(rows), self.codes(np.array(whole)))
-        for part in (Counter(each) for each in self._excluded if len(each) < len(self.sites)):
-            admitted &= np.any([(rows == ligand).sum(1) < count for ligand, count in part.items()], 0)
-        return admitted
+    def spin_classes(self, rows: NDArray) -> NDArray:
+        """The parity of the ligands' electrons, since all complexes have one metal and one multiplicity."""
+        return self._summed(np.array([sum(ligand.numbers) - ligand.charge for ligand in self.ligands]), rows) % 2
 
-    def _count_by_charge(self, turn: Sequence[int]) -> Counter[int]:
-        """The arrangements that a rotation leaves as they are: those with one ligand on each of its cycles."""
-        counts, left = Counter({self.oxidation_state: 1}), set(turn)
-        while left:
-            site, length = min(left), 0
-            while site in left:
-                left.remove(site)
-                site, length = turn[site], length + 1
-            before, counts = counts, Counter()
-            for charge, ligands in Counter(self._charge_of[self.members[site]].tolist()).items():
-                counts.update({total + length * charge: count * ligands for total, count in before.items()})
-        return counts
+    def _ranks_in(self, members: Sequence[Ligand]) -> list[int]:
+        """For each of `ligands` its place in a set, as the user listed that, or -1 if it is not in it."""
+        ranks = {ligand: rank for rank, ligand in enumerate(dict.fromkeys(members))}
+        return [ranks.get(ligand, -1) for ligand in self.ligands]
 
-    def _exclusion(self, names: Sequence[str] | str) -> list[int]:
-        names = [names] if isinstance(names, str) else names
-        try:
-            if not 0 < len(names) < len(self.sites):
-                return self.row_of(self.find(names).complex)
-            return [self._index[self.ligand(name)] for name in names]
-        except SetupError as error:
-            raise SetupError(f"exclude {list(names)}: {error}") from None
+    def _fillings_with(self, bindings: Bindings) -> dict[tuple[int, ...], NDArray]:
+        """For each site, or group of sites that a chelate spans, the (fillings, sites) indices into `ligands`."""
+        fillings = {sites: self.members[sites[0]][:, None] for sites in site_groups(len(self.sites), self.chelates)}
+        for spanned, ways in bindings.items():
+            fillings[spanned] = np.unique([[self._catalogue.index[donor] for donor in way] for way in ways], axis=0)
+        return fillings
 
-    def _fitting(self, ligands: Sequence[Ligand]) -> list[list[Ligand]]:
-        turned = ([ligands[at] for at in turn] for turn in self.rotations)
-        return [each for each in turned if all(map(dict.__contains__, self._ranks, each, strict=True))]
+    def _check_charges(self) -> None:
+        if self.charges is None:
+            return
+        possible = {self.oxidation_state}
+        for fillings in self._fillings.values():
+            charges = set(self._ligand_charges[fillings[:, 0]].tolist())
+            possible = {total + charge for total in possible for charge in charges}
+        if possible.isdisjoint(self.charges):
+            raise SetupError(f"no complex has a charge in {list(self.charges)}; they have {sorted(possible)}")
 
-    def ligand(self, name: str) -> Ligand:
-        if name in self.named:
-            return self.named[name]
-        alike = self._folded.get(name.strip().casefold(), set())
-        if len(alike) == 1:
-            return next(iter(alike))
-        close = sorted(each.name for each in alike) or difflib.get_close_matches(name, list(self.named)[:2000], 3)
-        raise SetupError(
-            f"no {self._noun} is named {name!r}" + (f"; did you mean {' or '.join(close)}?" if close else "")
+    def _complex(self, ligands: Iterable[Ligand]) -> Complex:
+        return Complex(
+            self.metal, self.oxidation_state, self.geometry, tuple(ligands), self.multiplicity, self.chelates
         )
 
-    @property
-    def _noun(self) -> str:
-        return "ligand" if self.of_ligands else "structure"
+    def _fitted_to_sites(self, names: Sequence[str]) -> list[int]:
+        """The row of these ligands, in the first rotation that puts each on a site of its set."""
+        given = [self.index_of(name) for name in names]
+        for rotation in self.rotations:
+            row = [given[site] for site in rotation]
+            if all(self._ranks[site, index] >= 0 for site, index in enumerate(row)):
+                return row
+        misfit = next(site for site, index in enumerate(given) if self._ranks[site, index] < 0)
+        raise SetupError(
+            f"{names[misfit]} is not in the set of site {self.columns[misfit]}; the order is {', '.join(self.columns)}"
+        )
 
-    @cached_property
-    def _folded(self) -> dict[str, set[Ligand]]:
-        folded: dict[str, set[Ligand]] = {}
-        for name, ligand in self.named.items():
-            folded.setdefault(name.casefold(), set()).add(ligand)
-        return folded
+    def _filled(self, choices: Sequence[NDArray]) -> NDArray:
+        """Rows, from an array of indices into each of `_fillings`."""
+        rows = np.empty((len(choices[0]), len(self.sites)), np.int32)
+        for (sites, fillings), chosen in zip(self._fillings.items(), choices, strict=True):
+            rows[:, sites] = fillings[chosen]
+        return rows
 
+    def _summed(self, values: NDArray, rows: NDArray) -> NDArray:
+        """For each row, the sum of a value for each of `ligands`. A chelate counts once."""
+        return values[rows[:, [sites[0] for sites in self._fillings]]].sum(1)
 
-def _check_meant(ligands: Sequence[Ligand]) -> None:
-    faults = []
-    for ligand in ligands:
-        try:
-            ligand.check_meant()
-        except SetupError as error:
-            faults.append(str(error))
-    if faults:
-        raise SetupError("\n".join(faults[:FAULTS_SHOWN]))
+    def _admits(self, rows: NDArray) -> NDArray:
+        admitted = self._exclusions.admits(rows)
+        if self.charges is not None:
+            admitted &= np.isin(self.charges_of(rows), self.charges)
+        return admitted
 
-
-def _members(sets: LigandSets, site: str, sites: Sequence[str]) -> list[Ligand]:
-    """Letter case tells sets apart only where `sites` uses both."""
-    names = [name for name in sets if name == site or (name not in sites and name.casefold() == site.casefold())]
-    members = []
-    for each in map(sets.__getitem__, names):
-        members += [Ligand(*item) for item in each.items()] if isinstance(each, Mapping) else list(each)
-    if not members:
-        raise SetupError(f"sites names the set {site!r}, but no ligand is in it; the sets are {', '.join(sets)}")
-    return members
+    # Going: these serve callers that have not yet moved to `SearchSpace`.
+    of_ligands = True
+    ligand = part
