@@ -70,7 +70,9 @@ class Objective(Section):
     @property
     def constraints(self) -> list[Criterion]:
         low, high = self.at_least, self.at_most
-        return [Criterion(name, "limit", low.get(name, -math.inf), high.get(name, math.inf)) for name in low | high]
+        return [
+            Criterion(name, "constraint", low.get(name, -math.inf), high.get(name, math.inf)) for name in low | high
+        ]
 
     @property
     def goals(self) -> list[Criterion]:

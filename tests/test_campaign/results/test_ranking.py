@@ -13,7 +13,7 @@ from oracles import Outcome
 
 LOWEST_OF_ALL = "NMe3", "F", "NMe3", "CNMe"
 NUMBER = st.integers(0, 6)
-KINDS = st.sampled_from(["minimize", "maximize", "window", "limit"])
+KINDS = st.sampled_from(["minimize", "maximize", "window", "constraint"])
 
 
 def sized(candidate):
@@ -23,7 +23,7 @@ def sized(candidate):
 @given(st.tuples(KINDS, KINDS, KINDS), st.lists(st.fixed_dictionaries(dict.fromkeys("abc", NUMBER)), max_size=12))
 def test_those_inside_the_windows_lead_and_best_agrees(kinds, rows):
     goals = [
-        Criterion(name, kind, 1, 4) if kind in ("window", "limit") else Criterion(name, kind)
+        Criterion(name, kind, 1, 4) if kind in ("window", "constraint") else Criterion(name, kind)
         for name, kind in zip("abc", kinds, strict=True)
     ]
     order = ranking(goals, rows)
