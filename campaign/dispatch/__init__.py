@@ -1,58 +1,9 @@
-"""Jobs as processes of their own, which talk to the driver only through files in their folder."""
+"""Jobs as processes of their own, which talk to the driver only through files in their folder.
 
-import re
-from importlib import import_module
-from typing import TYPE_CHECKING
+`messages` holds what the two tell each other, `files` where they put it, and `job` what those files say of a worker.
+`local`, `slurm` and `dask` are the backends that start one, and `worker` is the process itself.
+"""
 
-if TYPE_CHECKING:
-    from campaign.dispatch.job import Job
-    from campaign.settings import Dispatch
+from campaign.dispatch.backends import backend
 
-
-# Batch systems give their reasons only as text.
-_BUSY = re.compile(
-    r"timed out|temporar|try again|unable to contact|(cannot|unable to) connect|not responding"
-    r"|maxsubmit|grpsubmit|would exceed|max(imum)? number of jobs|jobs are allowed|job threshold",
-    re.IGNORECASE,
-)
-
-
-class RefusedError(Exception):
-    """A batch system did not take a job."""
-
-    @property
-    def for_now(self) -> bool:
-        """Whether it says that it is busy, or that the user has as many jobs as they may."""
-        return bool(_BUSY.search(str(self)))
-
-
-class Backend:
-    """Gets a prepared job's worker started somewhere. A worker that has started shows by itself that it lives."""
-
-    def __init__(self, dispatch: Dispatch) -> None:
-        """Raises `SetupError` if it cannot work here."""
-        self.dispatch = dispatch
-
-    def start(self, job: Job) -> None:
-        """May raise `RefusedError`."""
-        raise NotImplementedError
-
-    def close(self) -> None:
-        """The driver is leaving."""
-
-    @staticmethod
-    def holds(job: Job) -> bool:
-        """Whether it may yet start, or still has, this job. Any process may ask."""
-        return False
-
-    @staticmethod
-    def withdraw(job: Job) -> None:
-        """Takes the job out of its queue. Any process may ask."""
-
-    @staticmethod
-    def release(job: Job) -> None:
-        """The driver has settled the job, and lets go of whatever it kept for it."""
-
-
-def backend(kind: str) -> type[Backend]:
-    return getattr(import_module(f"{__name__}.{kind}"), kind.capitalize())
+__all__ = ["backend"]

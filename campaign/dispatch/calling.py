@@ -3,11 +3,12 @@
 import errno
 import subprocess
 import traceback
+from collections.abc import Mapping
 from dataclasses import replace
 
 from campaign.dispatch.messages import Fault, JobResult
 from oracles.errors import CalculationError, PausedError, SetupError
-from oracles.quantities import check_range
+from oracles.quantities import Quantity, check_range
 from oracles.task import Oracle, Outcome, Task
 
 OF_THE_MACHINE = (SetupError, PausedError, SyntaxError)
@@ -16,32 +17,32 @@ OF_THE_CODE = (NameError, AttributeError, TypeError, LookupError, ImportError, O
 
 
 def call(oracle: Oracle, task: Task) -> JobResult:
-    """Whatever goes wrong for one complex is its reason, unless it is plainly the machine's fault."""
+    """Runs the oracle. Whatever goes wrong for one complex is its reason, unless it is plainly the machine's fault."""
     try:
-        return JobResult.of(_within_range(oracle(task)))
+        return JobResult.of(_within_range(oracle(task), oracle.quantities))
     except CalculationError as error:
         return JobResult.of(Outcome("failed", reason=str(error)))
     except MemoryError as error:
-        return ending_of(error, "")
+        return lost_to(error, "")
     except Exception as error:
         if isinstance(error, OF_THE_MACHINE) or (isinstance(error, OSError) and error.errno in FULL_DISK):
-            return ending_of(error, "machine")
-        ending = ending_of(error, "code" if isinstance(error, OF_THE_CODE) else "data")
-        return replace(ending, state="failed", outcome=Outcome("failed", reason=ending.reason))
+            return lost_to(error, "machine")
+        result = lost_to(error, "code" if isinstance(error, OF_THE_CODE) else "data")
+        return replace(result, state="failed", outcome=Outcome("failed", reason=result.reason))
 
 
-def ending_of(error: BaseException, fault: Fault) -> JobResult:
-    """Of an attempt that is lost to this exception."""
+def lost_to(error: BaseException, fault: Fault) -> JobResult:
+    """The result of an attempt that is lost to this exception."""
     trace = "".join(traceback.format_exception(error))
     return JobResult("lost", f"{type(error).__name__}: {error}", fault=fault, traceback=trace)
 
 
-def _within_range(outcome: Outcome) -> Outcome:
-    """An absurd value is a failure, and never a result."""
-    values = [*outcome.properties.items(), *((name, mean) for name, (mean, _) in outcome.estimates.items())]
+def _within_range(outcome: Outcome, quantities: Mapping[str, Quantity]) -> Outcome:
+    """A value outside the range that the oracle declares is a failure, and never a result."""
+    estimated = [(name, mean) for name, (mean, _) in outcome.estimates.items()]
     try:
-        for name, value in values:
-            check_range(name, value)
+        for name, value in [*outcome.properties.items(), *estimated]:
+            check_range(name, value, quantities)
     except SetupError as error:
         return Outcome("failed", {}, str(error), outcome.gradient_calls, core_seconds=outcome.core_seconds)
     return outcome

@@ -9,13 +9,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from campaign.dispatch import Backend, RefusedError
-from campaign.dispatch.job import Job
+from campaign.dispatch.backends import Backend, RefusedError
+from campaign.dispatch.files import JobFiles
 from campaign.dispatch.local import leaving, see_through
 from campaign.dispatch.queues import CLUSTERS, options_for, queue_options
 from oracles.errors import PausedError, SetupError
 
 if TYPE_CHECKING:
+    from distributed import Client, Future
+
     from campaign.settings import Dispatch
 
 log = logging.getLogger(__name__)
@@ -24,11 +26,11 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class _Submission:
     backend: Dask
-    future: Any
+    future: Future
     end_batch_job: Callable[[], None] | None
 
 
-_submissions: dict[Job, _Submission] = {}
+_submissions: dict[JobFiles, _Submission] = {}
 
 
 class Dask(Backend):
@@ -48,9 +50,9 @@ class Dask(Backend):
                 f"[dispatch] scheduler must be an address such as tls://host:8786, or {', '.join(CLUSTERS)}"
             )
         self._open = ExitStack()
-        self._client: Any = None
+        self._client: Client | None = None
 
-    def start(self, job: Job) -> None:
+    def start(self, job: JobFiles) -> None:
         try:
             self._client = client = self._client or self._connect(job.folder.parent)
         except (TypeError, ValueError) as error:
@@ -58,7 +60,7 @@ class Dask(Backend):
         if client.status != "running":
             raise PausedError("the Dask scheduler is gone")
         name = f"job{job.attempt}"
-        end_batch_job = self._submit_batch_job(job, name) if self._system else None
+        end_batch_job = self._submit_batch_job(client, job, name) if self._system else None
         future = client.submit(see_through, job, pure=False, resources={name: 1} if self._system else None)
         _submissions[job] = _Submission(self, future, end_batch_job)
 
@@ -72,13 +74,13 @@ class Dask(Backend):
         leaving.clear()
 
     @staticmethod
-    def holds(job: Job) -> bool:
+    def holds(job: JobFiles) -> bool:
         submission = _submissions.get(job)
         waiting = submission is not None and not submission.future.done() and job.claim() is None
         return waiting and not job.file("left").exists()
 
     @staticmethod
-    def release(job: Job) -> None:
+    def release(job: JobFiles) -> None:
         """Dask forgets the task along with its future."""
         if submission := _submissions.pop(job, None):
             if submission.future.status == "error":
@@ -86,9 +88,9 @@ class Dask(Backend):
             if submission.end_batch_job:
                 submission.end_batch_job()
 
-    def _submit_batch_job(self, job: Job, name: str) -> Callable[[], None]:
+    def _submit_batch_job(self, client: Client, job: JobFiles, name: str) -> Callable[[], None]:
         """Returns what ends it. It is not left to the cluster's own scaling, which hides a refusal."""
-        cluster = self._client.cluster
+        cluster = client.cluster
         options = options_for(job, name, self._system, cluster.new_spec["options"])
         batch_job = cluster.job_cls(cluster.scheduler_address, name=name, **options)
         try:
@@ -99,12 +101,13 @@ class Dask(Backend):
             raise RefusedError(f"{self._system.upper()} refused a job: {' '.join(str(error).split())}") from None
         return lambda: cluster.sync(batch_job.close)
 
-    def _connect(self, shared: Path) -> Any:
+    def _connect(self, shared: Path) -> Client:
         from distributed import Client, LocalCluster
 
         for name in ("distributed", "dask_jobqueue"):  # they report every worker that comes or goes
             logging.getLogger(name).setLevel(logging.CRITICAL)
-        dispatch, enter = self.dispatch, self._open.enter_context
+        dispatch = self.dispatch
+        enter = self._open.enter_context
         if "://" in self._where:
             return enter(Client(self._where, set_as_default=False, **dispatch.options))
         usual: dict[str, Any] = {"security": True, "protocol": "tls://", "silence_logs": logging.CRITICAL}

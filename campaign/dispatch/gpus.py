@@ -1,4 +1,4 @@
-"""How many GPUs a job gets, and which where no scheduler hands them out."""
+"""How many GPUs a job gets, and which where no batch system hands them out."""
 
 import logging
 import os
@@ -33,8 +33,10 @@ def with_gpus(dispatch: Dispatch, device: str) -> tuple[Dispatch, list[str]]:
 
 
 def visible_cards() -> list[str]:
-    if (named := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-        return [card for name in named.split(",") if (card := name.strip()) not in ("", "-1")]
+    """The GPUs that this process may use, as CUDA_VISIBLE_DEVICES names them."""
+    if "CUDA_VISIBLE_DEVICES" in os.environ:
+        cards = [name.strip() for name in os.environ["CUDA_VISIBLE_DEVICES"].split(",")]
+        return [card for card in cards if card not in ("", "-1")]
     try:
         listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=60).stdout
     except OSError, subprocess.TimeoutExpired:

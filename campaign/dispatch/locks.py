@@ -11,8 +11,9 @@ from typing import IO
 
 
 def acquire(path: Path, patience: float = 1.0) -> IO[str] | None:
-    """The open file that holds the lock, or None. The patience outlasts another's `is_held`."""
-    file, deadline = path.open("a"), time.monotonic() + patience
+    """The open file that holds the lock, or None. The patience, in seconds, outlasts another's `is_held`."""
+    file = path.open("a")
+    deadline = time.monotonic() + patience
     while True:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -25,11 +26,14 @@ def acquire(path: Path, patience: float = 1.0) -> IO[str] | None:
 
 
 def is_held(path: Path) -> bool:
+    """Whether any process, this one included, holds the lock."""
     try:
         with path.open() as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except (FileNotFoundError, BlockingIOError) as error:
-        return isinstance(error, BlockingIOError)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        return False
     return False
 
 
@@ -37,13 +41,15 @@ class DriverLock:
     """A campaign's lock. Drivers in one process share it, and take turns: one may be a half-used generator."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._users = path, 0
+        self._path = path
+        self._users = 0
         self._file: IO[str] | None = None
         self._counting = threading.RLock()  # the garbage collector may close a generator anywhere
         self._turn = threading.Lock()
 
     @staticmethod
     def of(path: Path) -> DriverLock:
+        """This process's one lock object for the file."""
         return _driver_locks.setdefault((os.getpid(), path.resolve()), DriverLock(path))
 
     @contextmanager

@@ -5,17 +5,19 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from campaign.dispatch.job import Job
+from campaign.dispatch.files import JobFiles
 from campaign.settings import Dispatch
 
 CLUSTERS = {"pbs": "PBSCluster", "lsf": "LSFCluster", "sge": "SGECluster", "slurm": "SLURMCluster"}
-SPARE_MINUTES = 5  # for the Dask worker to start, and so that the job's own limit comes first
+SPARE_MINUTES = 5  # for the Dask worker to start, and so that the job's own time limit comes first
 
 
 def queue_options(system: str, dispatch: Dispatch) -> dict[str, Any]:
     """For the cluster class. The user's options replace ours, but their lists are added to ours."""
     hours, minutes = divmod(math.ceil(dispatch.seconds / 60) + SPARE_MINUTES, 60)
-    memory, cores, gpus = dispatch.requested_mb, dispatch.cores, dispatch.gpus
+    memory = dispatch.requested_mb
+    cores = dispatch.cores
+    gpus = dispatch.gpus
     options = {"cores": cores, "processes": 1, "memory": f"{memory}MB", "walltime": f"{hours}:{minutes:02}:00"}
     directives = _listed(system, dispatch.options, "job_extra_directives")
     skipped = _listed(system, dispatch.options, "job_directives_skip")
@@ -44,7 +46,7 @@ def queue_options(system: str, dispatch: Dispatch) -> dict[str, Any]:
     return options | dispatch.options | {"job_extra_directives": directives, "job_directives_skip": skipped}
 
 
-def options_for(job: Job, name: str, system: str, options: Mapping[str, Any]) -> dict[str, Any]:
+def options_for(job: JobFiles, name: str, system: str, options: Mapping[str, Any]) -> dict[str, Any]:
     """For the batch job of a Dask worker that takes only this job, and leaves a mark however it ends."""
     mark = f"touch {shlex.quote(str(job.file('left')))}"
     first_lines = [f"exec >> {shlex.quote(str(job.queue_log))} 2>&1", f"trap {shlex.quote(mark)} EXIT"]

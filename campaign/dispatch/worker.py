@@ -17,9 +17,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import IO
 
-from campaign.dispatch.calling import call, ending_of
+from campaign.dispatch.calling import call, lost_to
 from campaign.dispatch.job import HEARTBEAT, Job
-from campaign.dispatch.messages import JobResult, JobSpec
+from campaign.dispatch.messages import Claim, JobResult, JobSpec
 from oracles.task import gradient_calls
 
 log = logging.getLogger("campaign.dispatch.worker")  # `__name__` is `__main__`
@@ -33,9 +33,11 @@ GUARD = """trap '' TERM INT HUP; read -r line; date +%s > "$1.part" && mv "$1.pa
 class Worker:
     """It leads a process group, which ends with it."""
 
-    def __init__(self, job: Job, order: JobSpec, began: float, lock: IO[str]) -> None:
-        self.job, self.order, self.began = job, order, began
-        self._ending = threading.Lock()
+    def __init__(self, job: Job, spec: JobSpec, began: float, lock: IO[str]) -> None:
+        self.job = job
+        self.spec = spec
+        self.began = began
+        self._finishing = threading.Lock()
         command = ["/bin/sh", "-c", GUARD, "guard", str(job.file("died"))]
         self._guard = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, pass_fds=[lock.fileno()])
         # The oracle's own processes must not hold what tells that the worker lives.
@@ -45,21 +47,22 @@ class Worker:
         os.register_at_fork(after_in_child=self._guard.stdin.close)
 
     def work(self) -> None:
+        """Calls the oracle, writes the result and ends the process."""
         try:
             self.job.beat()
             threading.Thread(target=self._keep_time, daemon=True).start()
             oracle, task = pickle.loads(self.job.file("task").read_bytes())
             oracle.set_up_process(task)
-            ending = call(oracle, task)
+            result = call(oracle, task)
         except BaseException as error:
-            ending = ending_of(error, "machine")
-        self._end(ending)
+            result = lost_to(error, "machine")
+        self._end(result)
 
     def _keep_time(self) -> None:
-        limit = self.order.limit(self.began)
-        if limit < math.inf:  # this timer needs no GIL, so it ends C code while no driver is there to do so
-            faulthandler.dump_traceback_later(max(limit - time.time(), 0) + HEARTBEAT, exit=True)
-        while (left := limit - MARGIN - time.time()) > 0:
+        time_up = self.spec.ends_at(self.began)
+        if time_up < math.inf:  # this timer needs no GIL, so it ends C code while no driver is there to do so
+            faulthandler.dump_traceback_later(max(time_up - time.time(), 0) + HEARTBEAT, exit=True)
+        while (left := time_up - MARGIN - time.time()) > 0:
             age = time.time() - self.began
             time.sleep(min(left, HEARTBEAT, max(age / 5, 0.5)))  # a crash is charged up to the last beat
             try:
@@ -71,16 +74,16 @@ class Worker:
                 continue
             if self.job.called_off:
                 self._end(JobResult("cancelled"))
-        self._end(JobResult("out of time", self.order.when_out))
+        self._end(JobResult("out of time", self.spec.when_out))
 
-    def _end(self, ending: JobResult) -> None:
-        with self._ending:
+    def _end(self, result: JobResult) -> None:
+        with self._finishing:
             try:
-                if ending.traceback:
-                    log.error("%s", ending.traceback.rstrip())
-                log.info("result: %s", ending)
-                cost = (time.time() - self.began) * self.order.cores
-                self.job.finish(replace(ending, core_seconds=cost, host=socket.gethostname(), versions=_versions()))
+                if result.traceback:
+                    log.error("%s", result.traceback.rstrip())
+                log.info("result: %s", result)
+                cost = (time.time() - self.began) * self.spec.cores
+                self.job.finish(replace(result, core_seconds=cost, host=socket.gethostname(), versions=_versions()))
                 self.job.file("task").unlink()
                 self._guard.kill()
                 self._guard.wait()  # in a container, nothing else may reap it
@@ -99,15 +102,18 @@ def _versions() -> dict[str, str]:
 
 
 def main(folder: str, attempt: str, began: str, lock: str) -> None:
-    """`lock` is the descriptor of the job's lock, which this process has inherited."""
+    """Claims the attempt and runs it. `lock` is the descriptor of the job's lock, which this process has inherited."""
     faulthandler.enable()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("oracles").setLevel(logging.INFO)
     log.setLevel(logging.INFO)
     job = Job(Path(folder), int(attempt))
-    claim = {"pid": os.getpid(), "host": socket.gethostname(), "began": float(began)}
-    if (order := job.order) and job.stake(claim | {"calls": gradient_calls(job.folder)}):
-        Worker(job, order, float(began), os.fdopen(int(lock))).work()
+    spec = job.spec
+    if not spec:
+        return
+    claim = Claim(pid=os.getpid(), host=socket.gethostname(), began=float(began), calls=gradient_calls(job.folder))
+    if job.make_claim(claim):
+        Worker(job, spec, float(began), os.fdopen(int(lock))).work()
 
 
 if __name__ == "__main__":

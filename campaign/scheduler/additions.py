@@ -38,12 +38,12 @@ def due(store: Store, objective: Objective, wanted: Sequence[str]) -> list[Evalu
     return [lacking[index] for index in dict.fromkeys([*ranked, *range(len(lacking))])]
 
 
-def along_its_channel(pick: Evaluation, ending: JobResult) -> JobResult:
+def along_its_channel(pick: Evaluation, result: JobResult) -> JobResult:
     """With the numbers of the result's own channel, since those of another do not belong beside them."""
-    outcome = ending.outcome
+    outcome = result.outcome
     if not (outcome and outcome.channel and pick.channel) or outcome.channel == pick.channel:
-        return ending
+        return result
     missing = Outcome("failed", reason=f"the oracle answered for {outcome.channel}, not for {pick.channel}")
     same = outcome.channels.get(pick.channel, missing)
     same = replace(same, channels=outcome.channels, gradient_calls=outcome.gradient_calls)
-    return replace(ending, state=same.status, reason=same.reason, outcome=same)
+    return replace(result, state=same.status, reason=same.reason, outcome=same)

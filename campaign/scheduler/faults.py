@@ -14,7 +14,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NoReturn
 
-from campaign.dispatch import RefusedError
+from campaign.dispatch.backends import RefusedError
 from campaign.dispatch.messages import JobResult
 from campaign.store.records import Attempt
 from campaign.store.store import Store
@@ -96,13 +96,13 @@ class Losses:
         self._in_a_row = 0
         self._set_aside.clear()
 
-    def count(self, attempt: Attempt, ending: JobResult, job_log: Path | None) -> None:
+    def count(self, attempt: Attempt, result: JobResult, job_log: Path | None) -> None:
         """Raises `PausedError` once there are too many in a row."""
-        reason = f"{ending.reason}; see {job_log}" if job_log else ending.reason
+        reason = f"{result.reason}; see {job_log}" if job_log else result.reason
         self.by_pick[attempt.pick] += 1
         if self.by_pick[attempt.pick] >= LOSSES_OF_ONE and attempt.purpose != "control":
             self._give_up(attempt, f"set aside after {self.by_pick.pop(attempt.pick)} lost attempts: {reason}")
-        if ending.fault:  # counted among the exceptions
+        if result.fault:  # counted among the exceptions
             return
         self._in_a_row += 1
         if self._in_a_row >= LOSSES_IN_A_ROW:

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 import cloudpickle
 
 from acquisition.criteria import eligible
-from campaign.dispatch import Backend, RefusedError
+from campaign.dispatch.backends import Backend, RefusedError
 from campaign.dispatch.calling import call
 from campaign.dispatch.gpus import with_gpus
 from campaign.dispatch.job import HEARTBEAT, Job
 from campaign.dispatch.locks import acquire
-from campaign.dispatch.messages import TIME_LIMIT, JobResult, JobSpec
+from campaign.dispatch.messages import JobResult, JobSpec
 from campaign.results.summary import LOCK
 from campaign.scheduler import additions
 from campaign.scheduler.faults import Exceptions, Losses, Refusals
@@ -58,8 +58,8 @@ def cancel(store: Store) -> int:
     if lock := acquire(store.folder / LOCK, patience=0):
         with lock:
             for attempt in set(store.running()) & jobs.keys():
-                if ending := jobs[attempt].ending():
-                    settle(store, attempt, ending)
+                if result := jobs[attempt].result():
+                    settle(store, attempt, result)
     return len(live)
 
 
@@ -130,10 +130,10 @@ class Jobs:
         states = []
         for attempt in self.store.running():
             job = self._job(attempt)
-            if ending := job.ending():
-                states.append(ending.state)
+            if result := job.result():
+                states.append(result.state)
                 self.backend.release(job)
-                self._record(attempt, ending, job)
+                self._record(attempt, result, job)
         if "cancelled" in states and not adopting:
             raise PausedError("its jobs were cancelled")
         return bool(states)
@@ -174,31 +174,33 @@ class Jobs:
         self._exceptions.confirm()
         return False
 
-    def _record(self, attempt: Attempt, ending: JobResult, job: Job | None) -> None:
-        ending = settle(self.store, attempt, ending)
-        if ending.state in ("ok", "barrierless", "stopped"):
+    def _record(self, attempt: Attempt, result: JobResult, job: Job | None) -> None:
+        result = settle(self.store, attempt, result)
+        if result.state in ("ok", "barrierless", "stopped"):
             self._exceptions.succeeded = True
-        if attempt.purpose == "control" and not ending.fault and ending.state in ("failed", "out of time"):
+        if attempt.purpose == "control" and not result.fault and result.state in ("failed", "out of time"):
             self._exceptions.confirm()  # it raised no exception
-        lost = ending.state == "lost" or (ending.state == "out of time" and ending.reason == TIME_LIMIT)
+        lost = result.state == "lost" or (
+            result.state == "out of time" and not (job and job.spec and job.spec.cut_by_budget)
+        )
         if lost and not job:
-            self._losses.count(attempt, ending, None)
+            self._losses.count(attempt, result, None)
         elif lost and job and attempt.id in self.own and not job.progressed:
             in_queue = job.queue_log.exists() and not job.claim()
-            self._losses.count(attempt, ending, job.queue_log if in_queue else job.log)
+            self._losses.count(attempt, result, job.queue_log if in_queue else job.log)
         else:
             self._losses.end_row()
         if log.isEnabledFor(logging.INFO):
-            self._report(attempt, ending)
+            self._report(attempt, result)
 
-    def _report(self, attempt: Attempt, ending: JobResult) -> None:
+    def _report(self, attempt: Attempt, result: JobResult) -> None:
         pick = self.store.evaluations("id = ?", attempt.pick)[0]
         if attempt.purpose == "control":
-            log.info("#%d %s, as a control: %s", pick.id, pick.label, ending)
-        elif attempt.purpose == "addition" and ending.state != "ok":
-            log.info("#%d %s keeps its result and gains nothing: %s", pick.id, pick.label, ending)
+            log.info("#%d %s, as a control: %s", pick.id, pick.label, result)
+        elif attempt.purpose == "addition" and result.state != "ok":
+            log.info("#%d %s keeps its result and gains nothing: %s", pick.id, pick.label, result)
         elif pick.status is None:
-            log.info("#%d %s: %s (%s)", pick.id, pick.label, ending.state, ending.reason or "it stays pending")
+            log.info("#%d %s: %s (%s)", pick.id, pick.label, result.state, result.reason or "it stays pending")
         elif self.oracle.instant:
             log.info("#%d %s", pick.id, pick)
         else:
@@ -216,18 +218,18 @@ class Jobs:
             for work in waiting:
                 began, pick = time.perf_counter(), work.pick
                 task = Task(self.strategy.surrogates.candidate_of(pick), self.store.folder, known=self._known(work))
-                ending = call(self.oracle, task)
+                result = call(self.oracle, task)
                 cost = time.perf_counter() - began
-                if work.purpose == "result" and ending.outcome:  # a table's own cost is charged once
-                    cost = ending.outcome.core_seconds or cost
+                if work.purpose == "result" and result.outcome:  # a table's own cost is charged once
+                    cost = result.outcome.core_seconds or cost
                 if (left := left - cost) < 0 and not work.requested:
                     continue
-                done, ending = True, replace(ending, core_seconds=cost, host=socket.gethostname())
+                done, result = True, replace(result, core_seconds=cost, host=socket.gethostname())
                 try:
-                    self._record(self._begin(work, {}, None, None), ending, None)
+                    self._record(self._begin(work, {}, None, None), result, None)
                 except PausedError as error:  # raised after the commit
                     pause = error
-                if pause or (ending.fault and self._exceptions.are_too_many()):
+                if pause or (result.fault and self._exceptions.are_too_many()):
                     break
         if pause:
             raise pause
@@ -257,17 +259,17 @@ class Jobs:
         )
         pickled = cloudpickle.dumps((self.oracle, task))
         with self.store.transaction():
-            if not (order := self._order(work, free)).seconds:
+            if not (spec := self._order(work, free)).seconds:
                 return False
-            reserved = order.seconds * order.cores if order.seconds < math.inf else None
+            reserved = spec.seconds * spec.cores if spec.seconds < math.inf else None
             attempt = self._begin(work, guesses, folder, reserved)
         self.own.add(attempt.id)
         job = self._job(attempt)
-        job.prepare(order, pickled)
+        job.prepare(spec, pickled)
         try:
             self.backend.start(job)
         except RefusedError as error:
-            if job.stake({}):  # a submission that timed out may have gone through
+            if job.bar_workers():  # a submission that timed out may have gone through
                 job.withdraw()
                 settle(self.store, attempt, JobResult("refused", str(error)))
                 self.refusals.count(error, others_run=bool(self.store.running()))
@@ -303,19 +305,18 @@ class Jobs:
 
     def _order(self, work: Work, free: int) -> JobSpec:
         dispatch = self.dispatch
-        order = JobSpec(dispatch.kind, dispatch.cores, dispatch.seconds, devices=self._idle_cards()[: dispatch.gpus])
+        spec = JobSpec(dispatch.kind, dispatch.cores, dispatch.seconds, devices=self._idle_cards()[: dispatch.gpus])
         if work.requested:
-            return order
-        if (share := self._allowance(free)) < order.seconds:
-            order = replace(order, seconds=share, when_out="its share of the budget ran out")
-        return replace(order, deadline=time.time() + self.budget.wall_seconds_left(self.store.spend()))
+            return spec
+        spec = spec.within_share(self._allowance(free))
+        return replace(spec, deadline=time.time() + self.budget.wall_seconds_left(self.store.spend()))
 
     def _idle_cards(self) -> list[str]:
         """This machine's GPUs, the least used first."""
         if not self._cards:
             return []
-        orders = [self._job(attempt).order for attempt in self.store.running()]
-        used = Counter(card for order in orders if order for card in order.devices)
+        orders = [self._job(attempt).spec for attempt in self.store.running()]
+        used = Counter(card for spec in orders if spec for card in spec.devices)
         return sorted(self._cards, key=used.__getitem__)
 
     def _contention(self, picks: Sequence[Evaluation]) -> dict[str, tuple[float, float]]:

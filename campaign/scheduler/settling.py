@@ -8,28 +8,28 @@ from campaign.store.records import Attempt
 from campaign.store.store import Store
 
 
-def settle(store: Store, attempt: Attempt, ending: JobResult) -> JobResult:
-    """All in one transaction. Returns the ending as it was recorded."""
+def settle(store: Store, attempt: Attempt, result: JobResult) -> JobResult:
+    """All in one transaction. Returns the result as it was recorded."""
     with store.transaction():
-        if ending.fault and store.paused_since(attempt.id):  # it began under a set-up that has proved broken
-            ending = replace(ending, state="taken back", outcome=None, fault="")
-        if attempt.purpose == "addition" and ending.outcome:
-            ending = _add_to_result(store, attempt, ending)
-        elif attempt.purpose == "result" and ending.outcome:
-            store.add_result(attempt.pick, ending.outcome, attempt.id)
-        calls = ending.outcome.gradient_calls if ending.outcome and attempt.purpose != "control" else None
+        if result.fault and store.paused_since(attempt.id):  # it began under a set-up that has proved broken
+            result = replace(result, state="taken back", outcome=None, fault="")
+        if attempt.purpose == "addition" and result.outcome:
+            result = _add_to_result(store, attempt, result)
+        elif attempt.purpose == "result" and result.outcome:
+            store.add_result(attempt.pick, result.outcome, attempt.id)
+        calls = result.outcome.gradient_calls if result.outcome and attempt.purpose != "control" else None
         store.end_attempt(
-            attempt, ending.state, ending.reason, ending.core_seconds, calls, ending.host, ending.versions
+            attempt, result.state, result.reason, result.core_seconds, calls, result.host, result.versions
         )
-        if ending.traceback:
-            store.mark_attempt(attempt, fault=ending.fault, traceback=ending.traceback)
-    return ending
+        if result.traceback:
+            store.mark_attempt(attempt, fault=result.fault, traceback=result.traceback)
+    return result
 
 
-def _add_to_result(store: Store, attempt: Attempt, ending: JobResult) -> JobResult:
+def _add_to_result(store: Store, attempt: Attempt, result: JobResult) -> JobResult:
     pick = store.evaluations("id = ?", attempt.pick)[0]
-    ending = along_its_channel(pick, ending)
-    if ending.outcome and ending.outcome.status == pick.status == "ok":  # unless it has been retracted meanwhile
-        store.complete(pick, ending.outcome)
+    result = along_its_channel(pick, result)
+    if result.outcome and result.outcome.status == pick.status == "ok":  # unless it has been retracted meanwhile
+        store.complete(pick, result.outcome)
     store.drop_request(pick.id)
-    return ending
+    return result

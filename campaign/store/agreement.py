@@ -36,7 +36,7 @@ def agree(store: Store, fixed: Mapping[str, Any], free: Mapping[str, Any], ligan
             )
         for key, value in changed.items():
             store.set(key, value)
-            if key in stored and key != "properties":
+            if key in stored and key not in ("properties", "quantities"):
                 log.info("%s changed from %s to %s", key, stored[key], value)
         for name, smiles in redefined.items():
             store.name_ligand(name, smiles)

@@ -14,7 +14,7 @@ from typing import Any, Literal
 from campaign.settings.budget import Spend
 from campaign.store.connection import FILE, VERSION, Connection
 from campaign.store.records import CHANNEL, MIXED, RETRACTED, UNNAMED, Attempt, Evaluation, Failure, Owner, Purpose
-from oracles.quantities import QUANTITIES, Quantity
+from oracles.quantities import Quantity, from_settings
 from oracles.task import LOWEST, Outcome
 
 __all__ = ["FILE", "VERSION", "Store", "now"]
@@ -77,12 +77,8 @@ class Store:
         }
 
     def quantities(self) -> dict[str, Quantity]:
-        """Each property's unit, range and meaning, as the oracle declared them, or else from the built-in table.
-
-        The setting "quantities" holds `dataclasses.asdict` of each declared `Quantity`, by name.
-        """
-        declared = self.settings().get("quantities", {})
-        return {**QUANTITIES, **{name: Quantity(**fields) for name, fields in declared.items()}}
+        """Each property's unit, range and meaning, as the oracle declared them, or else from the built-in table."""
+        return from_settings(self.settings().get("quantities", {}))
 
     def channel(self) -> str:
         """That its results stand for: a name, `LOWEST`, `MIXED`, or nothing if the oracle has no channels."""

@@ -91,7 +91,7 @@ def test_a_job_that_is_ended_from_outside_is_charged_and_tried_again(tmp_path, k
     driver = begin("run", folder := folder_on(kind, tmp_path))
     until(lambda: claims(folder))
     if kind == "slurm":
-        subprocess.run(["scancel", f"--name={Job(claims(folder)[0].parent.parent, 1).order.name}"], check=True)
+        subprocess.run(["scancel", f"--name={Job(claims(folder)[0].parent.parent, 1).spec.name}"], check=True)
     else:
         kill_workers(folder)
     until(lambda: len(claims(folder)) == 2)
@@ -159,7 +159,7 @@ exec {shutil.which("sbatch")} "$@"
 def test_a_requeued_job_leaves_the_queue_and_goes_on_in_a_new_one(tmp_path):
     driver = begin("run", folder := folder_on("slurm", tmp_path))
     until(lambda: claims(folder))
-    listing = ["squeue", "--noheader", "--format=%i", f"--name={Job(claims(folder)[0].parent.parent, 1).order.name}"]
+    listing = ["squeue", "--noheader", "--format=%i", f"--name={Job(claims(folder)[0].parent.parent, 1).spec.name}"]
     subprocess.run(["scontrol", "requeue", subprocess.check_output(listing, text=True).strip()], check=True)
     until(lambda: len(claims(folder)) == 2, seconds=100)  # SLURM holds a requeued job for two minutes
     (folder / "go").touch()
@@ -248,7 +248,7 @@ def test_local_workers_get_only_cards_that_exist_and_share_none(tmp_path, monkey
 def test_a_job_that_was_given_up_never_starts(tmp_path):
     job = Job(tmp_path, 1)
     job.prepare(JobSpec("local"), b"")
-    assert job.ending().reason == "the worker never started"
+    assert job.result().reason == "the worker never started"
     see_through(job)
     assert not job.log.exists()
 
@@ -256,8 +256,8 @@ def test_a_job_that_was_given_up_never_starts(tmp_path):
 def test_a_worker_on_another_host_lives_while_its_heart_beats(tmp_path):
     job = Job(tmp_path, 1)
     job.prepare(JobSpec("local", cores=2), b"")
-    job.stake({"host": "elsewhere", "began": (began := job.file("order").stat().st_mtime - 1000)})
-    assert job.ending() is None
+    job.make_claim({"host": "elsewhere", "began": (began := job.file("order").stat().st_mtime - 1000)})
+    assert job.result() is None
     job.file("beat").write_text(str(began + 100))
     os.utime(job.file("beat"), (began + 100, began + 100))
-    assert (job.ending().state, job.ending().core_seconds) == ("lost", pytest.approx(200))
+    assert (job.result().state, job.result().core_seconds) == ("lost", pytest.approx(200))

@@ -57,7 +57,7 @@ def test_a_killed_worker_takes_its_programs_and_its_pool_along_with_no_driver_th
     assert is_held(tmp_path / "program")
     kill_workers(tmp_path)
     until(lambda: not is_held(tmp_path / "program") and not only_job(tmp_path).alive, seconds=60)
-    assert only_job(tmp_path).ending().reason == "the worker died"
+    assert only_job(tmp_path).result().reason == "the worker died"
     assert only_job(tmp_path).log.read_text().endswith("result: lost (the worker died)\n")
 
 

@@ -9,6 +9,7 @@ from helpers import COMMAND, Instant, campaign, made_up, query, with_function
 from campaign import Campaign
 from oracles import Outcome, PausedError, SetupError
 from oracles.errors import CalculationError
+from oracles.quantities import Quantity
 
 PICKS = "SELECT id, key FROM picks ORDER BY id"
 ONE = "PH3", "F", "PH3", "CO"
@@ -121,3 +122,10 @@ def test_quick_exceptions_wait_for_the_slow_job_that_may_succeed(tmp_path):
 def test_an_absurd_value_is_a_failure(tmp_path, values):
     absurd = campaign(tmp_path, oracle=Instant(lambda c: values)).evaluate(*ONE)
     assert (absurd.status, absurd.properties, list(values)[-1] in absurd.reason) == ("failed", {}, True)
+
+
+@pytest.mark.parametrize(("name", "value", "status"), [("y", 1.5, "failed"), ("y", 0.5, "ok"), ("barrier", 5e3, "ok")])
+def test_the_range_of_a_value_is_the_one_that_its_oracle_declares(tmp_path, name, value, status):
+    oracle = Instant(lambda c: {"y": 0.5, name: value})
+    oracle.quantities = {"y": Quantity("", 0, 1), "barrier": Quantity("K", 0, 1e5)}
+    assert campaign(tmp_path, oracle=oracle).evaluate(*ONE).status == status
