@@ -25,6 +25,7 @@ def spelt(name: str) -> str:
 
 
 def one_of[T](choices: Mapping[str, T], name: str, key: str) -> T:
+    """The choice of that name. Raises `SetupError`, naming the setting `key`, if there is none."""
     if name not in choices:
         raise SetupError(f"{key} {name!r} is unknown; choose one of {', '.join(choices)}")
     return choices[name]

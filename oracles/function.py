@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any
 
 from oracles.errors import CalculationError, SetupError
-from oracles.quantities import check_range
+from oracles.quantities import Quantity, check_range
 from oracles.tables.channels import spelt_channel
 from oracles.tables.headers import nearest_name
 from oracles.task import LOWEST, Candidate, Oracle, Outcome, Task, code_name
@@ -38,12 +38,12 @@ class Function(Oracle):
         if answer is None:
             raise CalculationError("the function returned nothing")
         if isinstance(answer, Outcome):
-            return replace(answer, properties=_usable(answer.properties, self.wanted))
+            return replace(answer, properties=_usable(answer.properties, self.wanted, self.quantities))
         given = answer if hasattr(answer, "items") else {self.wanted[0]: answer}  # a pandas Series is no Mapping
         values = {str(name): value for name, value in given.items()}
         for name in self.wanted:
             self._check_given(name, values, bare=given is not answer)
-        return Outcome("ok", _usable(values, self.wanted))
+        return Outcome("ok", _usable(values, self.wanted, self.quantities))
 
     def _check_given(self, name: str, values: Mapping[str, Any], bare: bool) -> None:
         if name in values:
@@ -65,7 +65,7 @@ class Function(Oracle):
 
 
 class Manual(Oracle):
-    """Held to a `channel`, it is told only that one's results."""
+    """No oracle at all: results come through `tell`. Held to a `channel`, it is told only that one's results."""
 
     manual = True
 
@@ -80,7 +80,7 @@ class Manual(Oracle):
         return [] if held in ("", LOWEST) else [held]
 
 
-def _usable(values: Mapping[str, Any], wanted: Sequence[str]) -> dict[str, float]:
+def _usable(values: Mapping[str, Any], wanted: Sequence[str], quantities: Mapping[str, Quantity]) -> dict[str, float]:
     """Extras that are no sound numbers go to the log."""
     usable = {}
     for name, value in values.items():
@@ -88,7 +88,7 @@ def _usable(values: Mapping[str, Any], wanted: Sequence[str]) -> dict[str, float
             log.info("%s: %s", name, value)
             continue
         try:
-            check_range(name, number)
+            check_range(name, number, quantities)
             usable[name] = number
         except SetupError as error:
             if name in wanted:
@@ -106,7 +106,8 @@ def _as_number(value: Any) -> float | None:
 
 def _never_returns(function: Callable[..., Any]) -> bool:
     """Whether its code has no way to return anything but None."""
-    if not inspect.isfunction(function := inspect.unwrap(function)):
+    function = inspect.unwrap(function)
+    if not inspect.isfunction(function):
         return False
     return all(
         before.opname == "LOAD_CONST" and before.argval is None and not step.is_jump_target

@@ -1,4 +1,4 @@
-"""What the oracles that run DFT or xTB share: their limits, their checks and their journal."""
+"""What the oracles that run DFT or xTB share: their size limit, checks, journal and methods text."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -23,9 +23,12 @@ from oracles.task import JOURNAL, Estimate, Oracle, Outcome, Task
 from oracles.theory import Theory
 
 MAX_ATOMS = 300
+# A job loads these whether or not it calls them. Each was used only if the methods text cites what it does.
+CITED_FOR = {"pyscf": citations.PYSCF, "tblite": citations.XTB, "dftd4": citations.XTB, "dftd3": citations.D3}
 
 
 def check_steps(max_steps: int) -> None:
+    """Raises `SetupError` unless it allows a step."""
     if max_steps < 1:
         raise SetupError(f"max_steps is {max_steps}; it must be at least 1")
 
@@ -54,7 +57,7 @@ class QuantumOracle(Oracle):
             yield f"Barriers are defined as before{theory.cite(citations.FRIEDERICH)}."
         """
         for level in self.levels():
-            yield f"Calculations were made at {theory.level(level)}."
+            yield f"Calculations were made with PySCF{theory.cite(citations.PYSCF)} at {theory.level(level)}."
 
     def methods(self, molecules: Sequence[Molecule], outcomes: Sequence[Outcome], cite: Citations) -> str:
         sentences = []
@@ -63,8 +66,11 @@ class QuantumOracle(Oracle):
         theory = Theory([molecule.species for molecule in molecules], cite, on_gpu=self.device == "gpu")
         return " ".join([*sentences, *self.describe(outcomes, theory)])
 
+    def has_used(self, library: str, cite: Citations) -> bool:
+        return library not in CITED_FOR or CITED_FOR[library] in cite.references
+
     def functions(self, numbers: Sequence[int]) -> int:
-        """In the main level's basis. Raises `SetupError` if any level's lacks an element."""
+        """The number of basis functions at the main level. Raises `SetupError` if any level's lacks an element."""
         counts = [sum(map(Level.parse(level).functions, numbers)) for level in self.levels()]
         return counts[0] if counts else 0
 
@@ -96,7 +102,8 @@ class QuantumOracle(Oracle):
 
     def __call__(self, task: Task) -> Outcome:
         """What is wrong with this complex is a failed outcome. What would be wrong with any raises `SetupError`."""
-        journal, complex_ = Journal(task.folder / JOURNAL), task.candidate.complex
+        journal = Journal(task.folder / JOURNAL)
+        complex_ = task.candidate.complex
         if self.device == "gpu" and self.levels():
             check_card()
         try:

@@ -27,6 +27,7 @@ JOURNAL = "gradients.jsonl"  # in a task's folder: a line for each step that a l
 
 
 def gradient_calls(folder: Path) -> int:
+    """How many the job in this folder has made so far."""
     return (folder / JOURNAL).read_bytes().count(b"\n") if (folder / JOURNAL).exists() else 0
 
 
@@ -72,9 +73,11 @@ class Candidate(Mapping[str, str]):
 
 @dataclass(frozen=True)
 class Task:
+    """One evaluation, as an oracle is asked for it."""
+
     candidate: Candidate
     folder: Path  # absolute, its own, and the same on every attempt
-    hints: Mapping[str, float] = field(default_factory=dict)
+    hints: Mapping[str, float] = field(default_factory=dict)  # a prediction for each of `Oracle.hints`
     relatives: Sequence[Path] = ()  # folders of finished tasks that share ligands, the most alike first
     memory_mb: float = 4000
     seed: int = 0  # differs from try to try
@@ -100,7 +103,7 @@ class Outcome:
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Outcome:
         """The inverse of `dataclasses.asdict`."""
-        channels = {name: cls.from_dict(each) for name, each in fields.get("channels", {}).items()}
+        channels = {name: cls.from_dict(channel) for name, channel in fields.get("channels", {}).items()}
         return cls(**{**fields, "channels": channels})
 
     def __post_init__(self) -> None:
@@ -113,16 +116,18 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Hint:
-    """A property whose prediction helps the oracle start."""
+    """A property whose prediction helps the oracle start. All four numbers are in that property's unit."""
 
-    default: float
-    low: float
+    default: float  # until there are results to predict from
+    low: float  # predictions are clipped to this range
     high: float
     matters: float  # a change of prediction that makes a failure worth another try
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """What one evaluation is expected to need."""
+
     core_seconds: float
     memory_mb: float
 
@@ -186,6 +191,17 @@ class Oracle:
         """
         level = self.identity().get("level")
         return f"Results came from the authors' own code{f', at the level {level}' if level else ''}."
+
+    def has_used(self, library: str, cite: Citations) -> bool:
+        """Whether a library that its jobs loaded belongs in the list of software, given what `methods` has cited."""
+        return True
+
+    def partial_bonds(self, structure: Atoms) -> Sequence[tuple[int, int]]:
+        """The bonds that form or break in a transition state that it left as `ts.xyz`, which a report draws dashed.
+
+        Atoms count from 0.
+        """
+        return ()
 
     def structures_to_refine(self, folder: Path) -> Sequence[Path]:
         """The xyz files in a finished job's folder that its `refinement` reads, whether or not they are there.

@@ -51,8 +51,8 @@ def lowest_of(
 
     def height(name: str) -> tuple[int, float]:
         outcome = channels[name]
-        order = ["barrierless", "ok", "stopped", "failed"].index(outcome.status)
-        return order, outcome.properties.get(ranked_by, math.inf)
+        rank = ["barrierless", "ok", "stopped", "failed"].index(outcome.status)
+        return rank, outcome.properties.get(ranked_by, math.inf)
 
     name = min(channels, key=height)
     lowest = channels[name]

@@ -51,6 +51,8 @@ _DIMENSIONS = [{word: size for words, size in sizes.items() for word in words.sp
 
 @dataclass(frozen=True)
 class Column:
+    """A column that holds a property."""
+
     header: str
     unit: str = ""  # as the header has it
     factor: float = 1  # to the property's own unit
@@ -135,8 +137,8 @@ def _with_unit(header: str, names: Sequence[str], units: Mapping[str, str]) -> t
             continue
         bracketed = suffix.startswith(("(", "["))
         unit = suffix[1:-1] if bracketed and suffix.endswith((")", "]")) else suffix.strip("_,/ ")
-        if (own_unit := units.get(name)) is not None:
-            if factor := conversion(unit, own_unit):
+        if name in units:
+            if factor := conversion(unit, units[name]):
                 return name, Column(header, unit, factor)
         elif bracketed or (len(unit) > 1 and any(_spelling(unit) in sizes for sizes in _DIMENSIONS)):
             return name, Column(header, unit)

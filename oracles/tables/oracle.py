@@ -11,8 +11,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from oracles.citations import Citations
 from oracles.errors import SetupError
 from oracles.molecules.complex import Complex
+from oracles.molecules.molecule import Molecule
 from oracles.tables.channels import lowest_of, same_channel, spelt_channel, turn_between
 from oracles.tables.repeats import NO_VALUE, check_repeats, mean_of
 from oracles.tables.results import ResultSheet, ResultTable
@@ -65,8 +67,9 @@ class Table(Oracle):
     def select(
         self, sites: Sequence[str], wanted: Sequence[str], find: Callable[[Sequence[str]], Complex]
     ) -> list[Complex]:
-        table = ResultTable(read_outcomes(self.path, sites, wanted, others=True))
-        self._rows = rows = _Rows(table, wanted, find)
+        table = ResultTable(read_outcomes(self.path, sites, wanted, others=True), quantities=self.quantities)
+        rows = _Rows(table, wanted, find)
+        self._rows = rows
         held = self._held
         check_repeats(table, [group for key in rows.complexes for group in rows.by_channel(key, held).values()], wanted)
         table.faults.check()
@@ -79,6 +82,9 @@ class Table(Oracle):
         if not complexes:
             raise SetupError(f"{self.path} has no row of the channel {held!r}; it has {', '.join(rows.channels)}")
         return complexes
+
+    def methods(self, molecules: Sequence[Molecule], outcomes: Sequence[Outcome], cite: Citations) -> str:
+        return "Results were read from a table."
 
     def __call__(self, task: Task) -> Outcome:
         complex_ = task.candidate.complex
@@ -93,36 +99,37 @@ class _Rows:
     def __init__(self, table: ResultTable, wanted: Sequence[str], find: Callable[[Sequence[str]], Complex]) -> None:
         self.table, self.wanted = table, wanted
         self.complexes: dict[str, Complex] = {}
-        self.of: dict[str, array[int]] = defaultdict(lambda: array("l"))
+        self.rows_of: dict[str, array[int]] = defaultdict(lambda: array("l"))
         self.channels: list[str] = []
-        strangers, first_stranger, source = 0, "", table.sheet.source
+        source = table.sheet.source
+        outside = 0  # rows that name no complex of the space
+        first_outside = ""
         find = lru_cache(100_000)(find)
         for row, names in table.rows():
             try:
-                key = (complex_ := find(names)).key
+                complex_ = find(names)
             except SetupError as error:
-                strangers += 1
-                first_stranger = first_stranger or f"line {table.sheet.lines[row]}: {error}"
+                outside += 1
+                first_outside = first_outside or f"line {table.sheet.lines[row]}: {error}"
                 continue
+            key = complex_.key
             complex_ = self.complexes.setdefault(key, complex_)
-            self.of[key].append(row)
+            self.rows_of[key].append(row)
             if table.channels[row]:
                 table.channels[row] = self._named(table.channels[row], _turn(names, complex_))
             if len(self.complexes) > MAX_COMPLEXES:
                 raise SetupError(f"{source} is over the limit of {MAX_COMPLEXES:,} complexes")
         if not self.complexes:
-            raise SetupError(f"{source} has no complex of the space; {first_stranger}".removesuffix("; "))
-        if strangers:
-            log.warning(
-                "%s: %d rows outside the space are left out, the first on %s", source, strangers, first_stranger
-            )
+            raise SetupError(f"{source} has no complex of the space; {first_outside}".removesuffix("; "))
+        if outside:
+            log.warning("%s: %d rows outside the space are left out, the first on %s", source, outside, first_outside)
 
     def by_channel(self, key: str, held: str, turn: Sequence[int] | None = None) -> Mapping[str, Sequence[int]]:
         """Rows that name no channel are of the one that is `held`, if any, and then the others are left out."""
         if not self.channels:
-            return {held: self.of[key]}
+            return {held: self.rows_of[key]}
         found = defaultdict(list)
-        for row in self.of[key]:
+        for row in self.rows_of[key]:
             found[spelt_channel(self.table.channels[row], self.table.sites, turn) or held].append(row)
         return {name: rows for name, rows in found.items() if name == held or not held}
 
@@ -134,11 +141,13 @@ class _Rows:
             channels[name] = mean_of([self.table.outcome(row) or NO_VALUE for row in rows], self.wanted)
         if not channels:
             return Outcome("failed", reason=f"the table has no row of it along {held}")
-        return lowest_of(channels, self.wanted)
+        return lowest_of(channels, self.wanted, self.table.quantities)
 
     def _named(self, text: str, turn: Sequence[int]) -> str:
         name = spelt_channel(text, self.table.sites, turn)
-        if name not in self.channels and (name := same_channel(name, self.channels)) not in self.channels:
+        if name not in self.channels:
+            name = same_channel(name, self.channels)
+        if name not in self.channels:
             self.channels.append(name)
         return name
 
@@ -158,7 +167,7 @@ class _Outcomes(Mapping[str, Outcome]):
         return len(self.rows.complexes)
 
 
-def _turn(names: Sequence[str], complex_: Complex) -> Sequence[int]:
+def _turn(names: Sequence[str], complex_: Molecule) -> Sequence[int]:
     """The rotation from this order of its ligands to its own."""
     if not isinstance(complex_, Complex):  # a library's structure
         return (0,)

@@ -8,7 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
-from oracles.quantities import QUANTITIES
+from oracles.quantities import quantity_of
 from oracles.tables.headers import STATE_COLUMNS
 from oracles.tables.results import ResultTable
 from oracles.tables.sheets import folded
@@ -20,7 +20,7 @@ CONDITIONS = (*STATE_COLUMNS, "solvent", "temperature", "substrate", "level", "m
 
 
 def check_repeats(table: ResultTable, groups: Collection[Sequence[int]], wanted: Sequence[str]) -> None:
-    """Adds a fault for each group of rows that cannot be repeats. Without `wanted`, built-in properties tell."""
+    """Adds a fault for each group of rows that cannot be repeats. Without `wanted`, declared properties tell."""
     repeated = [rows for rows in groups if len(rows) > 1]
     if not repeated:
         return
@@ -29,16 +29,19 @@ def check_repeats(table: ResultTable, groups: Collection[Sequence[int]], wanted:
         for name in table.sheet.header
         if folded(name) in CONDITIONS and name not in [*table.sites, *wanted]
     }
-    names = wanted or [name for name in table.values if name in QUANTITIES] or list(table.values)[:1]
+    names = wanted or [name for name in table.values if name in table.quantities] or list(table.values)[:1]
     columns = {name: np.asarray(table.values[name]) for name in names if name in table.values}
     spreads = {name: _spread(column, groups) for name, column in columns.items()}
     for group in repeated:
         for name, column in columns.items():
             rows = np.asarray(group)[~np.isnan(column[group])]
-            if len(rows) < 2 or math.isclose(low := column[rows].min(), high := column[rows].max(), rel_tol=1e-6):
+            if len(rows) < 2:
+                continue
+            low, high = column[rows].min(), column[rows].max()
+            if math.isclose(low, high, rel_tol=1e-6):
                 continue
             unlike = [key for key, cells in conditions.items() if len({*np.strings.lower(cells[rows])} - {""}) > 1]
-            if unlike or _too_far_apart(name, low, high, spreads[name]):
+            if unlike or _too_far_apart(low, high, spreads[name], quantity_of(name, table.quantities).scatter):
                 lines = [table.sheet.lines[row] for row in rows[:6]]
                 cause = f"they differ in {' and '.join(unlike)}" if unlike else "that is more than repeats differ by"
                 table.faults.add(
@@ -55,15 +58,18 @@ def _spread(column: np.ndarray, groups: Collection[Sequence[int]]) -> float:
     return float(np.std([fmean(values) for values in filled if values] or [0]))
 
 
-def _too_far_apart(name: str, low: float, high: float, spread: float) -> bool:
-    """By what is known of the property, or else by its size; and compared with how complexes differ."""
-    if name in QUANTITIES and (scatter := QUANTITIES[name].scatter):
+def _too_far_apart(low: float, high: float, spread: float, scatter: float | None) -> bool:
+    """By the property's declared `scatter`, or else by its size; and compared with the `spread` between complexes.
+
+    The thresholds are our own. Without a `scatter` they are wide, since refusing sound repeats is the worse mistake.
+    """
+    if scatter:
         return high - low > max(scatter, spread)
     return high - low > max(0.5 * max(abs(low), abs(high)), 3 * spread)
 
 
 def mean_of(outcomes: Sequence[Outcome], wanted: Sequence[str]) -> Outcome:
-    """Of those with numbers. It keeps their doubts."""
+    """The mean of those with numbers. It keeps the reasons why any is in doubt."""
     values = defaultdict(list)
     for outcome in outcomes:
         for name, value in outcome.properties.items():

@@ -45,13 +45,15 @@ class ResultTable:
         quantities: Mapping[str, Quantity] = QUANTITIES,
     ) -> None:
         self.quantities = {**QUANTITIES, **quantities}
-        self.sheet, self.sites, self.faults = source.sheet, source.sites, Faults(source.sheet.source)
+        self.sheet, self.sites = source.sheet, source.sites
+        self.faults = Faults(source.sheet.source)
         known, others = property_columns(self.sheet, self.sites, source.known, units, named, self.quantities)
         self.values = {name: self._joined(name, columns, self.faults) for name, columns in known.items()}
         self.statuses = self._statuses([column for columns in known.values() for column in columns])
-        for name, columns in others.items() if source.others else ():
-            with suppress(SetupError):  # two columns of that name
-                self._add_other(name, columns)
+        if source.others:
+            for name, columns in others.items():
+                with suppress(SetupError):  # two columns of that name
+                    self._add_other(name, columns)
         if not self.values and "status" not in self.sheet:
             raise SetupError(f"{self.sheet.source} has no column of results; add one named {' or '.join(source.known)}")
         # The units that headers give to properties that had none.
@@ -96,7 +98,8 @@ class ResultTable:
 
     def _add_other(self, name: str, columns: Sequence[Column]) -> None:
         """A column of text is no property."""
-        values = self._joined(name, columns, faults := Faults(self.sheet.source))
+        faults = Faults(self.sheet.source)
+        values = self._joined(name, columns, faults)
         numbers = sum(not math.isnan(value) for value in values)
         if numbers and not faults.count:
             self.values[name] = values

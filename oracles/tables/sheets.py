@@ -24,7 +24,8 @@ MISSING = {"", "na", "n/a", "#n/a", "nan", "none", "null", "-", "\N{EN DASH}", "
 FORMULA = tuple("=+-@")
 
 # A column is kept as blocks of joined cells, since a string for each cell takes ten times the file's size.
-_CELLS_AT_ONCE, _JOINT = 200_000, "\0"
+_CELLS_AT_ONCE = 200_000
+_JOINT = "\0"
 _UNCLEAR = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 is a decimal to some, and thousands to others
 _GROUPED = re.compile(r"[+-]?\d{1,3}([.,])\d{3}(\1\d{3})*((?!\1)[.,]\d+|\1\d{3})")
 _LAST_MARK = re.compile(r"([.,])\d*([eE][+-]?\d+)?$")
@@ -55,20 +56,22 @@ class Faults:
         if len(self.first) < FAULTS_SHOWN:
             self.first.append((line, str(fault)))
 
-    def check(self, ending: str = "") -> None:
-        """Raises `SetupError` if there are any."""
+    def check(self, advice: str = "") -> None:
+        """Raises `SetupError` if there are any, with the advice at the end of its message."""
         listed = [f"line {line}: {fault}" for line, fault in sorted(self.first)]
         if self.count == 1:
-            raise SetupError(". ".join(filter(None, [f"{self.source}, {listed[0]}", ending])))
+            raise SetupError(". ".join(filter(None, [f"{self.source}, {listed[0]}", advice])))
         if self.count > len(listed):
             listed.append(f"and {self.count - len(listed):,} more")
         if listed:
             message = "\n  ".join([f"{self.source} has {self.count:,} faults:", *listed])
-            raise SetupError(f"{message}\n{ending}".rstrip())
+            raise SetupError(f"{message}\n{advice}".rstrip())
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table of text, read by columns. Names of columns match in any letter case and spacing."""
+
     source: str
     header: list[str]
     lines: Sequence[int]  # of each row
@@ -79,7 +82,7 @@ class Sheet:
         return folded(name) in map(folded, self.header)
 
     def cells(self, name: str) -> Iterator[str]:
-        """Empty ones, if there is no such column."""
+        """A column's cells: empty ones, if there is no such column."""
         found = [index for index, title in enumerate(self.header) if title == name]
         found = found or [index for index, title in enumerate(self.header) if folded(title) == folded(name)]
         if len(found) > 1:
@@ -89,11 +92,13 @@ class Sheet:
         return (cell for block in self.blocks[found[0]] for cell in block.split(_JOINT))
 
     def text(self, name: str) -> list[str]:
+        """`cells`, as a list."""
         return list(self.cells(name))
 
     def numbers(self, name: str) -> list[float | None]:
         """None for an empty cell."""
-        values = self.floats(name, faults := Faults(self.source))
+        faults = Faults(self.source)
+        values = self.floats(name, faults)
         faults.check()
         return [None if math.isnan(value) else value for value in values]
 
@@ -103,7 +108,8 @@ class Sheet:
         values = array("d")
         for line, cell in zip(self.lines, self.cells(name), strict=True):
             value = math.nan
-            if (word := cell.casefold()) not in MISSING and word not in words:
+            word = cell.casefold()
+            if word not in MISSING and word not in words:
                 try:
                     value = _number(cell, marks)
                 except ValueError as error:
@@ -144,7 +150,8 @@ def _number(cell: str, marks: set[str]) -> float:
 
 def read_sheet(source: str | Path, required: Sequence[str]) -> Sheet:
     """The rows under the first row that holds all the `required` headers."""
-    wanted, nearest = {folded(name) for name in required}, set[str]()
+    wanted = {folded(name) for name in required}
+    nearest: set[str] = set()  # the most of them that any row holds
     try:
         for separator, rows in _readings(str(source)):
             for _, header in islice(rows, HEADER_WITHIN):
@@ -159,7 +166,9 @@ def read_sheet(source: str | Path, required: Sequence[str]) -> Sheet:
 
 
 def _sheet(source: str, header: list[str], rows: Rows, separator: str) -> Sheet:
-    lines, blocks, faults = array("q"), [list[str]() for _ in header], Faults(source)
+    lines = array("q")
+    blocks: list[list[str]] = [[] for _ in header]
+    faults = Faults(source)
     body = _body(header, rows, faults, separator)
     for batch in batched(body, _CELLS_AT_ONCE // len(header) + 1, strict=False):
         lines.extend(line for line, _ in batch)
@@ -212,7 +221,8 @@ def _frames(source: str) -> Rows:
     """An xyz file as a table of what its comment lines say."""
     from oracles.molecules.structure import read_structures
 
-    frames, line = read_structures(source), 2
+    frames = read_structures(source)
+    line = 2  # of the first comment
     keys = dict.fromkeys(key for frame in frames for key in frame.info)
     header = [key for key in keys if key not in ("name", "charge", "multiplicity")]
     yield 0, ["name", *header]
