@@ -233,7 +233,8 @@ class Campaign:
         evaluations: int | None = None,
     ) -> pd.DataFrame:
         """Replays the table, or the results so far, changing one setting at a time. Writes `compare.html`."""
-        from campaign.commands.compare import Replay, variants
+        from campaign.commands.compare import variants
+        from campaign.picking.replay import Replay
         from campaign.report.comparison import representation_plots, write_comparison
 
         replay = Replay.of(self.strategy, self.store.everything())

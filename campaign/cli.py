@@ -71,7 +71,9 @@ def run(folder: Folder) -> None:
     log.info("%s", display.status_text(campaign.status()))
     if best := campaign.ranked():
         names = dict.fromkeys([*campaign.objective.names, *tables.property_names(campaign.store, best)])
-        Console(width=None if sys.stdout.isatty() else 160).print(display.ranking_table(best, list(names)[:5]))
+        Console(width=None if sys.stdout.isatty() else 160).print(
+            display.ranking_table(best, list(names)[:5], campaign.store.quantities())
+        )
 
 
 @app.command()

@@ -1,118 +1,128 @@
 """What the command line shows people. Their own text is never taken for markup or a formula."""
 
 import csv
+import math
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TextIO
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TextIO
 
 from rich.table import Table
 from rich.text import Text
 
-from campaign.store.records import MIXED, Evaluation
-from oracles.quantities import QUANTITIES
+from campaign.results.formats import channel_text, formatted, remark, unit
+from campaign.results.summary import RunningJob, Status
+from campaign.results.tables import Cell
+from campaign.store.records import Evaluation
+from oracles.quantities import Quantity
 from oracles.tables.sheets import as_text
-from oracles.task import LOWEST
 
-SHOWN, DOUBTS_SHOWN = 15, 5
+__all__ = ["channel_text", "formatted", "remark", "unit"]  # Going: import these from `results.formats`
 
-
-def unit(name: str) -> str:
-    return QUANTITIES[name].unit if name in QUANTITIES else ""
-
-
-def formatted(name: str, value: float) -> str:
-    if abs(value) >= 1000:
-        return f"{value:.7g}"
-    return format(value, {"kcal/mol": ".2f", "Å": ".3f"}.get(unit(name), ".4g"))
+SHOWN = 15  # rows of a ranking, and running jobs
+IN_DOUBT_SHOWN = 5
+CELLS_SHOWN = 10  # of the best result, in a status
 
 
-def write_csv(header: Iterable[str], rows: Iterable[Iterable[Any]], file: TextIO | None = None) -> None:
+def write_csv(header: Iterable[str], rows: Iterable[Iterable[Cell]], file: TextIO | None = None) -> None:
+    """Writes a table, by default to stdout, so that a spreadsheet runs none of its text. NaN is an empty cell."""
     writer = csv.writer(file or sys.stdout, lineterminator="\n")
-    for row in [header], rows:
-        writer.writerows(
-            [as_text(cell) if isinstance(cell, str) else "" if cell != cell else cell for cell in each] for each in row
-        )
+    writer.writerow(map(_csv_cell, header))
+    writer.writerows(map(_csv_cell, row) for row in rows)
 
 
-def remark(status: str | None, reason: str | None) -> str:
-    """What must be said beside a result in a ranking."""
-    if status == "ok":
-        return f"in doubt: {reason}" if reason else ""
-    return ": ".join(filter(None, [status, reason]))
+def _csv_cell(cell: Cell) -> Cell:
+    if isinstance(cell, str):
+        return as_text(cell)
+    return "" if cell is None or math.isnan(cell) else cell
 
 
-def channel_text(channel: str) -> str:
-    """What a campaign's results stand for, from `Store.channel`."""
-    if channel == MIXED:
-        return "mixed, so the barriers are not comparable until `campaign widen` has all channels weighed"
-    return "the lowest of each complex" if channel == LOWEST else f"{channel} alone"
-
-
-def ranking_table(best: Sequence[Evaluation], names: Sequence[str]) -> Table:
-    shown = best[:SHOWN]
-    words = {
+def ranking_table(ranked: Sequence[Evaluation], names: Sequence[str], quantities: Mapping[str, Quantity]) -> Table:
+    """The first few results, with the properties of these names in their units."""
+    shown = ranked[:SHOWN]
+    notes = {
         "channel": [pick.channel for pick in shown],
         "picked by": [pick.method for pick in shown],
         "note": [remark(pick.status, pick.reason) for pick in shown],
     }
-    words = {title: cells for title, cells in words.items() if any(cells)}
-    table = Table(box=None, title=f"The best {len(shown)} of {len(best)}", title_justify="left")
+    notes = {title: cells for title, cells in notes.items() if any(cells)}
+    table = Table(box=None, title=f"The best {len(shown)} of {len(ranked)}", title_justify="left")
     table.add_column("rank", justify="right")
-    for site in best[0].ligands:
-        table.add_column(Text(site), overflow="fold")
+    for column in ranked[0].ligands:
+        table.add_column(Text(column), overflow="fold")
     for name in names:
-        table.add_column(Text(f"{name}\n{unit(name)}" if unit(name) else name), justify="right")
-    for title in words:
+        table.add_column(Text("\n".join(filter(None, [name, unit(name, quantities)]))), justify="right")
+    for title in notes:
         table.add_column(title, overflow="fold")
-    for rank, (pick, *cells) in enumerate(zip(shown, *words.values(), strict=True), 1):
-        numbers = [formatted(name, pick.properties[name]) if name in pick.properties else "" for name in names]
-        table.add_row(*map(Text, [str(rank), *pick.ligands.values(), *numbers, *cells]))
+    for index, pick in enumerate(shown):
+        values = pick.properties
+        numbers = [formatted(name, values[name], quantities) if name in values else "" for name in names]
+        row = [str(index + 1), *pick.ligands.values(), *numbers, *(cells[index] for cells in notes.values())]
+        table.add_row(*map(Text, row))
     return table
 
 
-def status_text(status: dict[str, Any]) -> str:
-    def spent(key: str, style: str) -> str:
-        limit = status["budget"].get(key)
-        return f"{status[key]:{style}}{f' of {limit:g}' if limit else ''} {key.replace('_', '-')}"
+def status_text(status: Status) -> str:
+    """What `campaign status` prints."""
+    return "\n".join([*_spend_lines(status), *_result_lines(status), *_job_lines(status["running"])])
+
+
+def _spend_lines(status: Status) -> Iterator[str]:
+    def of_budget(key: str) -> str:
+        return f" of {status['budget'][key]:g}" if status["budget"].get(key) else ""
 
     counts = ", ".join(
         f"{status[key]} {key}" for key in ("ok", "barrierless", "stopped", "failed", "pending") if status[key]
     )
-    lines = [
-        spent("evaluations", "d") + (f" ({counts})" if counts else ""),
-        f"{spent('core_hours', '.3g')}, {spent('wall_hours', '.3g')}",
-    ]
-    if (hours := status["core_hours_to_come"] or 0) >= 0.001:
-        lines.append(f"to come: about {hours:.3g} core-hours, in {status['wall_hours_to_come']:.3g} hours")
+    evaluations = f"{status['evaluations']}{of_budget('evaluations')} evaluations"
+    yield f"{evaluations} ({counts})" if counts else evaluations
+    yield (
+        f"{status['core_hours']:.3g}{of_budget('core_hours')} core-hours, "
+        f"{status['wall_hours']:.3g}{of_budget('wall_hours')} wall-hours"
+    )
+    core_hours = status["core_hours_to_come"] or 0
+    if core_hours >= 0.001:
+        yield f"to come: about {core_hours:.3g} core-hours, in {status['wall_hours_to_come']:.3g} hours"
+
+
+def _result_lines(status: Status) -> Iterator[str]:
     if status["channel"]:
-        lines.append(f"channel: {channel_text(status['channel'])}")
+        yield f"channel: {channel_text(status['channel'])}"
     if status["best"]:
-        lines.append(f"best: {_best_text(status['best'])}")
-    if (chance := status["chance_of_better"]) is not None:
-        lines.append(f"chance that anything left is better, as of the last pick: {chance:.0%}")
-    for doubt in status["in_doubt"][:DOUBTS_SHOWN]:
-        lines.append(f"#{doubt['pick']} {' '.join(doubt['ligands'].values())} is {remark('ok', doubt['reason'])}")
-    if len(status["in_doubt"]) > DOUBTS_SHOWN:
-        lines.append(f"and {len(status['in_doubt']) - DOUBTS_SHOWN} more in doubt; `campaign results` has the reasons")
-    return "\n".join([*lines, *_job_lines(status["running"])])
+        yield f"best: {_best_text(status['best'])}"
+    if status["chance_of_better"] is not None:
+        yield f"chance that anything left is better, as of the last pick: {status['chance_of_better']:.0%}"
+    in_doubt = status["in_doubt"]
+    for result in in_doubt[:IN_DOUBT_SHOWN]:
+        yield f"#{result['pick']} {' '.join(result['ligands'].values())} is {remark('ok', result['reason'])}"
+    if len(in_doubt) > IN_DOUBT_SHOWN:
+        yield f"and {len(in_doubt) - IN_DOUBT_SHOWN} more in doubt; `campaign results` has the reasons"
 
 
-def _best_text(best: dict[str, Any]) -> str:
+def _best_text(best: Mapping[str, Cell]) -> str:
     cells = dict(best)
-    note = remark(cells.pop("status"), cells.pop("reason"))
-    channel = cells.pop("channel") if isinstance(cells.get("channel"), str) else ""
-    words = [value if isinstance(value, str) else f"{name} {value:.4g}" for name, value in cells.items()][:10]
-    return " ".join(words) + (f" along {channel}" if channel else "") + (f" ({note})" if note else "")
+    note = remark(str(cells.pop("status")), str(cells.pop("reason") or ""))
+    channel = cells.pop("channel") if isinstance(cells.get("channel"), str) else ""  # a number is the user's property
+    words = [value if isinstance(value, str) else f"{name} {value:.4g}" for name, value in cells.items()][:CELLS_SHOWN]
+    if channel:
+        words.append(f"along {channel}")
+    if note:
+        words.append(f"({note})")
+    return " ".join(words)
 
 
-def _job_lines(jobs: Sequence[dict[str, Any]]) -> Iterator[str]:
+def _job_lines(jobs: Sequence[RunningJob]) -> Iterator[str]:
     for job in jobs[:SHOWN]:
-        level = f", refining at {job['refining_at']}" if job["refining_at"] else ""
+        refining = f", refining at {job['refining_at']}" if job["refining_at"] else ""
         calls = f", {job['gradient_calls']} gradients so far" if job["gradient_calls"] else ""
-        state = "queued" if job["queued"] else "running" if job["alive"] else "ended, not yet recorded"
-        yield f"#{job['pick']} {' '.join(job['ligands'].values())}{level}: {state}{calls}"
+        yield f"#{job['pick']} {' '.join(job['ligands'].values())}{refining}: {_state(job)}{calls}"
     if len(jobs) > SHOWN:
         yield f"and {len(jobs) - SHOWN} more jobs"
     for level in dict.fromkeys(job["refining_at"] for job in jobs if not job["driver_running"]):
         command = f"refine --level {level}" if level else "run"
         yield f"no driver is running: `campaign {command}` takes these jobs over"
+
+
+def _state(job: RunningJob) -> str:
+    if job["queued"]:
+        return "queued"
+    return "running" if job["alive"] else "ended, not yet recorded"

@@ -3,28 +3,33 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from campaign.store.records import RETRACTED, Evaluation
+from campaign.store.records import Evaluation
 from campaign.store.store import Store
+from oracles.task import Outcome
 
-type Rows = tuple[list[str], list[list[Any]]]  # a header, and rows under it
-type Column = tuple[str, list[Any]]
+type Cell = str | float | None
+type Rows = tuple[list[str], list[list[Cell]]]  # a header, and rows under it
+type Column = tuple[str, Sequence[Cell]]
 
 ATOM_CHARGE = re.compile(r"([+-])(\d*)(?::\d+)?\]")  # in a canonical SMILES, which writes +2 and never ++
 # Databases of formats 1 and 2 hold this level for a user's calculator that was given no label.
 UNLABELLED = "pbe-d3/def2-svp"
 
 
-def property_names(store: Store, picks: Sequence[Evaluation]) -> list[str]:
-    return list(dict.fromkeys([*store.settings()["properties"], *(name for pick in picks for name in pick.properties)]))
+def property_names(store: Store, results: Sequence[Evaluation | Outcome]) -> list[str]:
+    """The oracle's properties, then any others that these results hold."""
+    held = [name for result in results for name in result.properties]
+    return list(dict.fromkeys([*store.settings()["properties"], *held]))
 
 
 def distinct(names: Iterable[str]) -> list[str]:
     """A name that is taken gets a number: `status`, `status_2`."""
-    names, found = list(names), dict[str, None]()
+    names = list(names)
+    found: dict[str, None] = {}
     for name in names:
-        free, number = name, 1
+        free = name
+        number = 1
         while free in found or (free != name and free in names):
             number += 1
             free = f"{name}_{number}"
@@ -33,14 +38,15 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 
 def results(store: Store, picks: Sequence[Evaluation] | None = None, provenance: bool = False) -> Rows:
-    """A row for each finished evaluation, in the order picked."""
+    """A row for each of these picks, or by default for each finished one, in the order picked."""
     with store.transaction("DEFERRED"):
-        picks = [pick for pick in store.everything() if pick.status] if picks is None else picks
-        settings, properties = store.settings(), property_names(store, picks)
+        if picks is None:
+            picks = [pick for pick in store.everything() if pick.status]
+        properties = property_names(store, picks)
         labels: list[Column] = []
         if store.channel() or any(pick.channel for pick in picks):
             labels.append(("channel", [pick.channel for pick in picks]))
-        if "oxidation_state" in settings:
+        if "oxidation_state" in store.settings():
             labels.append(("charge", _charges(store, picks)))
         return _rows(
             [*_identifying(store, picks), ("status", [pick.status for pick in picks])],
@@ -58,11 +64,12 @@ def results(store: Store, picks: Sequence[Evaluation] | None = None, provenance:
 def channels(store: Store, picks: Sequence[Evaluation] | None = None) -> Rows:
     """A row for each channel that was weighed, also of picks that wait for their others."""
     with store.transaction("DEFERRED"):
-        picks = store.everything() if picks is None else picks
-        standing = [pick for pick in picks if not (pick.blameless and (pick.reason or "").startswith(RETRACTED))]
+        if picks is None:
+            picks = store.everything()
+        standing = [pick for pick in picks if pick.failure != "retracted"]
         weighed = [(pick, outcome) for pick in standing for outcome in store.channels(pick.id).values()]
         outcomes = [outcome for _, outcome in weighed]
-        properties = dict.fromkeys([*store.settings()["properties"], *(n for it in outcomes for n in it.properties)])
+        properties = property_names(store, outcomes)
         estimates: list[Column] = []
         for name in dict.fromkeys(name for outcome in outcomes for name in outcome.estimates):
             means, sds = zip(*(outcome.estimates.get(name, (None, None)) for outcome in outcomes), strict=True)
@@ -80,8 +87,8 @@ def _rows(
     first: list[Column], labels: list[Column], properties: list[Column], last: list[Column], extras: list[Column]
 ) -> Rows:
     """Where names clash, `first` and `last` keep theirs, then the user's `properties`, then the rest."""
-    by_claim = [*first, *last, *properties, *labels, *extras]
-    titles = dict(zip(map(id, by_claim), distinct(name for name, _ in by_claim), strict=True))
+    by_priority = [*first, *last, *properties, *labels, *extras]
+    titles = dict(zip(map(id, by_priority), distinct(name for name, _ in by_priority), strict=True))
     columns = [*first, *labels, *properties, *last, *extras]
     rows = zip(*(cells for _, cells in columns), strict=True)
     return [titles[id(column)] for column in columns], [list(row) for row in rows]
@@ -105,7 +112,8 @@ def _charges(store: Store, picks: Sequence[Evaluation]) -> list[int]:
 
 
 def _provenance(store: Store, picks: Sequence[Evaluation]) -> list[Column]:
-    settings, origins = store.settings(), store.provenance()
+    settings = store.settings()
+    origins = store.provenance()
     level = settings.get("oracle level") or settings["oracle kind"]
     if settings.get("oracle engine") == "ASE" and level in (UNLABELLED, settings["oracle kind"]):
         level = "ASE calculator"

@@ -42,7 +42,7 @@ class Budget(Section):
     def wall_seconds_left(self, spend: Spend) -> float:
         return 3600 * (self.wall_hours or math.inf) - spend.wall_seconds
 
-    def forecast(self, spend: Spend, finished: int, cores: int) -> tuple[float, float] | None:
+    def hours_to_come(self, spend: Spend, finished: int, cores: int) -> tuple[float, float] | None:
         """The core-hours and wall-hours still to come with this many cores, at the cost of an evaluation so far."""
         if not (finished and spend.core_seconds):
             return None

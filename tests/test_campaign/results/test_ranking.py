@@ -8,7 +8,7 @@ from recording import record
 
 from acquisition.criteria import Criterion, best, ranking
 from campaign import Campaign
-from campaign.commands.compare import Replay
+from campaign.picking.replay import Replay
 from oracles import Outcome
 
 LOWEST_OF_ALL = "NMe3", "F", "NMe3", "CNMe"
