@@ -12,14 +12,18 @@ log = logging.getLogger(__name__)
 
 
 def agree(store: Store, fixed: Mapping[str, Any], free: Mapping[str, Any], ligands: Mapping[str, str]) -> None:
-    """Logs what changed. Once anything is picked, `fixed` and the meaning of a picked ligand's name cannot."""
+    """Stores the settings and each ligand name's SMILES, and logs what changed.
+
+    Once anything is picked, a change of `fixed`, or of the meaning of a picked ligand's name, raises `SetupError`.
+    """
     wanted = json.loads(json.dumps({**fixed, **free}))
     with store.transaction("DEFERRED"):  # most runs change nothing, and need not wait for the lock
         if wanted.items() <= store.settings().items() and ligands.items() <= store.ligands().items():
             return
     with store.transaction():
-        stored, named = store.settings(), store.ligands()
-        changed = {key: value for key, value in wanted.items() if stored.get(key, ...) != value}
+        stored = store.settings()
+        named = store.ligands()
+        changed = {key: value for key, value in wanted.items() if key not in stored or stored[key] != value}
         redefined = {name: smiles for name, smiles in ligands.items() if named.get(name) != smiles}
         picks = store.everything() if changed or redefined else []
         used = {name for pick in picks for name in pick.ligands.values()}

@@ -58,7 +58,8 @@ class Connection:
     def transaction(self, writing: bool) -> Iterator[None]:
         """A writer takes the whole lock first: one that waited in COMMIT would keep every new reader out."""
         if writing and not self._checked:
-            if (verdict := self.execute("PRAGMA quick_check(1)")[0][0]) != "ok":
+            verdict = self.execute("PRAGMA quick_check(1)")[0][0]
+            if verdict != "ok":
                 raise self._damaged(" ".join(verdict.split()))
             self._checked = True
         self.execute("BEGIN EXCLUSIVE" if writing else "BEGIN")
@@ -69,17 +70,19 @@ class Connection:
             self._db.rollback()
             raise
 
-    def execute(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+    def execute(self, query: str, values: Sequence[object] = ()) -> list[Any]:
         """The rows. It waits for as long as another program has the lock."""
         with self._noticing_damage():
             return self._patiently(self._db, query, [*map(_storable, values)])
 
     def check_writable(self) -> None:
+        """Raises `SetupError` if it is read-only."""
         if self.read_only:
             raise SetupError(f"{self.path} or its folder is read-only; copy the campaign to where you can write")
 
-    def _patiently(self, db: sqlite3.Connection, query: str, values: Sequence[Any] = ()) -> list[Any]:
-        began, announced = time.monotonic(), False
+    def _patiently(self, db: sqlite3.Connection, query: str, values: Sequence[object] = ()) -> list[Any]:
+        began = time.monotonic()
+        announced = False
         while True:
             try:
                 return db.execute(query, values).fetchall()
@@ -133,6 +136,6 @@ def _primary_code(error: sqlite3.Error) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
-def _storable(value: Any) -> Any:
+def _storable(value: object) -> object:
     """A file name that is not UTF-8 reaches Python as lone surrogates, which SQLite refuses."""
     return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value

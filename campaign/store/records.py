@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from oracles.files import slug
-from oracles.task import Outcome
+from oracles.task import Outcome, Status
 
 # Picked by the loop, named in `evaluate`, asked for or told, or put off because the space or the budget has shrunk.
 type Owner = Literal["loop", "request", "user", "shelf"]
@@ -23,24 +23,24 @@ UNNAMED = "unnamed"  # the channel of a result in such a campaign, where nothing
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A pick, and its result once it has one."""
+    """A pick, and its result once it has one. Properties are in the units that the oracle declares."""
 
     id: int
     round: int
-    method: str
-    ligands: dict[str, str]
-    key: str
+    method: str  # that picked it
+    ligands: dict[str, str]  # the name on each site
+    key: str  # the same for every way of writing the complex
     owner: Owner
-    try_: int
-    status: str | None
-    reason: str | None
-    core_seconds: float
+    try_: int  # from 1; each try has a folder and a seed of its own
+    status: Status | None  # None while it is pending
+    reason: str | None  # why it failed or, of an `ok` result, what stays in doubt
+    core_seconds: float  # of all its attempts
     gradient_calls: int | None
-    guesses: dict[str, float]
-    folder: str | None
+    guesses: dict[str, float]  # the predictions that its job started from
+    folder: str | None  # of its job, within the campaign's; None if it was told or looked up
     channel: str = ""
     properties: dict[str, float] = field(default_factory=dict)
-    estimates: dict[str, tuple[float, float]] = field(default_factory=dict)
+    estimates: dict[str, tuple[float, float]] = field(default_factory=dict)  # mean and sd, if it was stopped
     failure: Failure | None = None  # None unless the status is `failed`
 
     @classmethod
@@ -67,6 +67,7 @@ class Evaluation:
 
     @property
     def label(self) -> str:
+        """The ligands' names, in the order of the sites."""
         return " ".join(self.ligands.values())
 
     @property
@@ -88,9 +89,11 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Attempt:
+    """One job for a pick. A try has several if its workers are lost or run out of time."""
+
     id: int
     pick: int
-    folder: str
+    folder: str  # within the campaign's
     started: str
     purpose: Purpose = "result"
     fault: str = ""  # the kind of exception that ended it, while that may yet prove to be the set-up's

@@ -35,7 +35,7 @@ def _bent_pair(path: Path, on_sites: Sequence[str]) -> list[str]:
 
 def _favoured_pair(on_sites: Sequence[str]) -> list[str]:
     """The trans pair with the anions and end-on acceptors. In a tie both were computed, so there is none."""
-    ligands = [Ligand(each, each) for each in on_sites]
+    ligands = [Ligand(smiles, smiles) for smiles in on_sites]
     scores = [(ligand.charge < 0) + 1.5 * ligand.binds_end_on for ligand in ligands]
     pairs = {tuple(sorted(on_sites[site] for site in axis)): sum(scores[site] for site in axis) for axis in AXES}
     highest = [pair for pair, score in pairs.items() if score == max(pairs.values())]

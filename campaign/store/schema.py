@@ -175,10 +175,10 @@ def _label_barriers(db: Database, sites: list[str], home: Path) -> None:
         if folder and answered
     }
     used = set(computed.values()) or {channel_used(ligands, key, smiles, None) for _, ligands, key, *_ in picks}
-    symmetries = [turn for turn in Geometry("square-planar").rotations if [sites[at] for at in turn] == sites]
-    own = used.pop() if len(used) == 1 and axes_are_told_apart(symmetries) else ""
+    symmetries = [turn for turn in Geometry("square-planar").rotations if [sites[site] for site in turn] == sites]
+    held_to = used.pop() if len(used) == 1 and axes_are_told_apart(symmetries) else ""
     for pick, *_, answered in picks:
-        channel = computed.get(pick, own)
+        channel = computed.get(pick, held_to)
         db.execute("UPDATE retractions SET channel = ? WHERE pick = ?", [channel, pick])
         if answered and channel:
             db.execute("UPDATE results SET channel = ? WHERE pick = ?", [channel, pick])
@@ -186,7 +186,7 @@ def _label_barriers(db: Database, sites: list[str], home: Path) -> None:
             row = "SELECT pick, channel, status, reason, ?, '{}' FROM results WHERE pick = ?"
             db.execute(f"INSERT INTO channels {row}", [json.dumps(properties), pick])
     setting = "INSERT INTO settings (changed, key, value) VALUES (strftime('%Y-%m-%dT%H:%M:%S+00:00'), ?, ?)"
-    db.execute(setting, [CHANNEL, json.dumps(own or MIXED)])
+    db.execute(setting, [CHANNEL, json.dumps(held_to or MIXED)])
 
 
 def _apply(db: Database, script: str, version: int) -> None:

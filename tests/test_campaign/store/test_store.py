@@ -85,6 +85,34 @@ def test_a_read_only_campaign_of_an_older_format_can_be_read(example, monkeypatc
     assert files(example) == before
 
 
+def test_a_failure_s_kind_does_not_hang_on_its_text_and_outlasts_a_retraction(tmp_path):
+    names = "PH3", "F", "PH3", "CO"
+    failing = campaign(tmp_path, oracle=Instant(lambda c: Outcome("failed", reason="retracted: the H atom")))
+    assert (failing.evaluate(*names).failure, failing.evaluate(*names).blameless) == ("chemistry", False)
+    assert failing.retract(*names).failure == "retracted"
+    assert failing.retract(*names, undo=True).failure == "chemistry"
+
+
+def test_released_failures_get_their_kinds_from_their_text(tmp_path):
+    kinds = {
+        "retracted": "retracted",
+        "retracted: a typo": "retracted",
+        "set aside after 4 lost attempts: the worker died": "set aside",
+        "SCF not converged": "chemistry",
+    }
+    with closing(sqlite3.connect(tmp_path / "campaign.db")) as db, db:
+        db.executescript((ROOT / "tests/databases/2.sql").read_text())
+        for pick, reason in enumerate(kinds, start=1):
+            db.execute("UPDATE results SET status = 'failed', reason = ? WHERE pick = ?", [reason, pick])
+            db.execute("DELETE FROM measurements WHERE pick = ?", [pick])
+        db.execute("INSERT INTO retractions VALUES (1, 1, '', 'failed', ?, '{}')", [list(kinds)[2]])
+    store = Store(tmp_path)
+    assert [pick.failure for pick in store.everything()] == [*kinds.values()] + [None] * 5
+    with store.transaction():
+        store.restore(1)
+    assert store.everything()[0].failure == "set aside"
+
+
 def test_a_write_that_fails_leaves_nothing(tmp_path):
     store = campaign(tmp_path, oracle=Manual()).store
     with pytest.raises(KeyboardInterrupt), store.transaction():
