@@ -22,7 +22,8 @@ from campaign.dispatch.locks import acquire
 from campaign.dispatch.messages import JobResult
 from oracles import Candidate, Outcome
 
-WORKERS, JOBS_EACH = 200, 6
+WORKERS = 200
+JOBS_EACH = 6
 TOML = """
 [space]
 metal = "Pd"
@@ -44,7 +45,8 @@ workers = {}
 
 
 def made_up(candidate: Candidate) -> float:
-    terms = np.sin([sum(each.numbers) / 7 for each in candidate.complex.ligands])
+    """A term for each ligand, an interaction for each trans pair, and noise."""
+    terms = np.sin([sum(ligand.numbers) / 7 for ligand in candidate.complex.ligands])
     return terms.sum() + terms[0] * terms[2] + terms[1] * terms[3] + random.gauss(0, 0.1)
 
 
@@ -70,14 +72,21 @@ def workers() -> None:
     spans = []
 
     def start(backend: Local, job: Job) -> None:
-        lock, seconds = acquire(job.file("lock")), random.uniform(45, 75)
+        lock = acquire(job.file("lock"))
+        seconds = random.uniform(45, 75)
         outcome = Outcome("ok", {"y": made_up(pickle.loads(job.file("task").read_bytes())[1].candidate)})
         spans.append((time.time(), time.time() + seconds))
-        threading.Timer(seconds, lambda: (job.finish(JobResult("ok", "", seconds, "", outcome)), lock.close())).start()
+
+        def finish() -> None:
+            job.finish(JobResult("ok", core_seconds=seconds, outcome=outcome))
+            lock.close()
+
+        threading.Timer(seconds, finish).start()
 
     Local.start = start
     with tempfile.TemporaryDirectory() as folder:
-        campaign, began = opened(folder, WORKERS * JOBS_EACH), time.time()
+        campaign = opened(folder, WORKERS * JOBS_EACH)
+        began = time.time()
         campaign.run()
     last = spans[-1][0]  # after which the budget, not the driver, idles workers
     busy = sum(min(end, last) - begin for begin, end in spans) / (last - began) / WORKERS
@@ -85,11 +94,12 @@ def workers() -> None:
 
 
 def results() -> None:
+    """The time and memory of commands in a campaign with 20,000 results."""
     with tempfile.TemporaryDirectory() as folder:
         campaign = opened(folder, 20_000)
         chosen = map(campaign.space.at, campaign.space.sample(30_000, np.random.default_rng(0))[:20_000])
         told = Path(folder) / "told.csv"
-        pd.DataFrame({**each, "y": made_up(each)} for each in chosen).to_csv(told, index=False)
+        pd.DataFrame({**candidate, "y": made_up(candidate)} for candidate in chosen).to_csv(told, index=False)
         for command, evaluations in [(["tell", told], 1), (["run"], 1), (["status"], 1), (["ask", "-n", "5"], 20_005)]:
             opened(folder, evaluations)
             print(f"{command[0]}:", timed(command[0], folder, *command[1:]), flush=True)

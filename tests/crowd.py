@@ -1,4 +1,4 @@
-"""A run, 32 tells at one moment and a looping status, each in a process of its own: crowd.py DIR"""
+"""A run, 32 tells at one moment and a looping status, process in a process of its own: crowd.py DIR"""
 
 import multiprocessing
 import sys
@@ -7,8 +7,10 @@ import pandas as pd
 
 from campaign import Campaign
 
-folder, context = sys.argv[1], multiprocessing.get_context("fork")
-together, over = context.Barrier(33), context.Event()
+folder = sys.argv[1]
+context = multiprocessing.get_context("fork")
+together = context.Barrier(33)  # the tells, and the run once its first round is over
+over = context.Event()
 
 
 def tell(index):
@@ -31,11 +33,11 @@ def watch():
 
 
 processes = [context.Process(target=tell, args=[index]) for index in range(32)]
-processes += [context.Process(target=each) for each in (run, watch)]
-for each in processes:
-    each.start()
-for each in processes[:-1]:
-    each.join()
+processes += [context.Process(target=target) for target in (run, watch)]
+for process in processes:
+    process.start()
+for process in processes[:-1]:
+    process.join()
 over.set()
 processes[-1].join()
-sys.exit(any(each.exitcode for each in processes))
+sys.exit(any(process.exitcode for process in processes))

@@ -14,7 +14,7 @@ from oracles.task import Outcome
 def request(store: Store, keys: Sequence[str], wanted: Sequence[str]) -> None:
     """Asks whichever driver runs for what these results lack, even if they were told or it has failed before."""
     with store.transaction("DEFERRED"):
-        results = [pick for key in keys if (pick := store.find(key)) and pick.status == "ok"]
+        results = [pick for pick in store.find_all(keys) if pick.status == "ok"]
     for pick in results:
         if missing := [name for name in wanted if name not in pick.properties]:
             with store.transaction():
@@ -25,21 +25,23 @@ def request(store: Store, keys: Sequence[str], wanted: Sequence[str]) -> None:
 
 
 def requested(store: Store, wanted: Sequence[str]) -> list[Evaluation]:
-    """Without those that a driver with older settings cannot give."""
+    """The results to which `evaluate` wants properties added, less any that this driver's settings lack."""
     picks = [pick for pick, names in store.requests().items() if set(names) <= set(wanted)]
-    return [store.evaluations("id = ?", pick)[0] for pick in picks]
+    return [store.evaluation(pick) for pick in picks]
 
 
 def due(store: Store, objective: Objective, wanted: Sequence[str]) -> list[Evaluation]:
-    """The computed results that lack a property, the best first by the goals that all of them can be ranked on."""
+    """The computed results that lack a property, the best first by the criteria that all can be ranked on."""
     lacking = store.lacking(wanted)
-    goals = [goal for goal in objective.criteria if all(goal.name in pick.properties for pick in lacking)]
-    ranked = ranking(goals, [pick.properties for pick in lacking])
+    criteria = [
+        criterion for criterion in objective.criteria if all(criterion.name in pick.properties for pick in lacking)
+    ]
+    ranked = ranking(criteria, [pick.properties for pick in lacking])
     return [lacking[index] for index in dict.fromkeys([*ranked, *range(len(lacking))])]
 
 
 def along_its_channel(pick: Evaluation, result: JobResult) -> JobResult:
-    """With the numbers of the result's own channel, since those of another do not belong beside them."""
+    """The job's result with the numbers of the pick's channel, since those of another do not belong beside them."""
     outcome = result.outcome
     if not (outcome and outcome.channel and pick.channel) or outcome.channel == pick.channel:
         return result

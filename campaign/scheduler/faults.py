@@ -23,6 +23,7 @@ from oracles.task import Outcome
 
 log = logging.getLogger(__name__)
 
+# Lower counts waste fewer jobs on a broken set-up, and more often suspect one that works.
 EXCEPTIONS_IN_A_ROW = 5  # that put the set-up in doubt
 DATA_EXCEPTIONS_IN_A_ROW = 8  # if all are of kinds that a molecule's own numbers can cause
 LOSSES_OF_ONE = 4  # in one run and without a step gained, after which a complex is set aside as failed
@@ -39,18 +40,23 @@ class Exceptions:
     succeeded: bool = False  # whether any job of this driver has
 
     def unconfirmed(self) -> list[Attempt]:
+        """The attempts whose exceptions may yet prove to be the set-up's."""
         return [attempt for attempt in self.store.since_last_success() if attempt.fault]
 
     def control_has_raised(self) -> bool:
+        """Whether the oracle has raised one for a complex that it has done before."""
         return any(attempt.purpose == "control" for attempt in self.unconfirmed())
 
     def are_too_many(self) -> bool:
-        """A job that still runs ends a row, since among many workers exceptions come long before results."""
+        """Whether so many have come in a row that no more work should start before a control.
+
+        A job that still runs ends a row, since among many workers exceptions come long before results.
+        """
         for _, attempts in groupby(self.store.since_last_success(), lambda attempt: bool(attempt.fault)):
             faults = [attempt.fault for attempt in attempts if attempt.fault]
-            limit = DATA_EXCEPTIONS_IN_A_ROW if set(faults) == {"data"} else EXCEPTIONS_IN_A_ROW
+            too_many = DATA_EXCEPTIONS_IN_A_ROW if set(faults) == {"data"} else EXCEPTIONS_IN_A_ROW
             # The first picks may all be unlucky ones, so each run after a pause gets further.
-            if len(faults) >= limit and len(faults) >= limit + self.store.picks_taken_back():
+            if len(faults) >= too_many and len(faults) >= too_many + self.store.picks_taken_back():
                 return True
         return self.control_has_raised()
 
@@ -60,16 +66,19 @@ class Exceptions:
         return bool(set(faults) - {"data"}) or (len(faults) > 1 and not self.succeeded)
 
     def confirm(self) -> None:
+        """The set-up works, so they stand as failures of their complexes."""
         for attempt in self.unconfirmed():
             with self.store.transaction():
                 self.store.mark_attempt(attempt, fault="")
 
     def take_back(self) -> None:
+        """Makes their picks pending again, at no charge of evaluations."""
         with self.store.transaction():
             for attempt in self.unconfirmed():
                 self.store.take_back(attempt)
 
     def pause(self) -> NoReturn:
+        """Takes them back, and raises `PausedError` with the last one's traceback."""
         attempts = self.unconfirmed()
         self.take_back()
         if attempts[-1].purpose == "control":
@@ -93,15 +102,17 @@ class Losses:
     _set_aside: list[Attempt] = field(default_factory=list)  # in this row
 
     def end_row(self) -> None:
+        """An attempt has ended in some other way."""
         self._in_a_row = 0
         self._set_aside.clear()
 
     def count(self, attempt: Attempt, result: JobResult, job_log: Path | None) -> None:
-        """Raises `PausedError` once there are too many in a row."""
+        """Sets a pick aside once it has lost too many, and raises `PausedError` once there are too many in a row."""
         reason = f"{result.reason}; see {job_log}" if job_log else result.reason
         self.by_pick[attempt.pick] += 1
         if self.by_pick[attempt.pick] >= LOSSES_OF_ONE and attempt.purpose != "control":
-            self._give_up(attempt, f"set aside after {self.by_pick.pop(attempt.pick)} lost attempts: {reason}")
+            losses = self.by_pick.pop(attempt.pick)
+            self._give_up(attempt, f"set aside after {losses} lost attempts: {reason}")
         if result.fault:  # counted among the exceptions
             return
         self._in_a_row += 1
@@ -132,6 +143,7 @@ class Refusals:
 
     @property
     def waiting(self) -> bool:
+        """Whether it is too soon to submit again."""
         return time.monotonic() < self._retry_at
 
     def count(self, error: RefusedError, others_run: bool) -> None:
@@ -140,7 +152,10 @@ class Refusals:
         if not others_run:
             self._hopeless += 1
             self._hopeless_since = min(self._hopeless_since, now)
-        if (now - self._hopeless_since > BUSY_SECONDS) if error.for_now else (self._hopeless >= REFUSALS_IN_A_ROW):
+        busy_too_long = now - self._hopeless_since > BUSY_SECONDS
+        refused_too_often = self._hopeless >= REFUSALS_IN_A_ROW
+        give_up = busy_too_long if error.for_now else refused_too_often
+        if give_up:
             raise PausedError(str(error))
         pause = min(2**self._in_a_row, 60)
         self._in_a_row += 1

@@ -2,14 +2,20 @@
 
 from dataclasses import replace
 
+from campaign.dispatch.job import Job
 from campaign.dispatch.messages import JobResult
 from campaign.scheduler.additions import along_its_channel
 from campaign.store.records import Attempt
 from campaign.store.store import Store
 
 
+def job_of(store: Store, attempt: Attempt) -> Job:
+    """The files and the worker of a stored attempt."""
+    return Job(store.folder / attempt.folder, attempt.id)
+
+
 def settle(store: Store, attempt: Attempt, result: JobResult) -> JobResult:
-    """All in one transaction. Returns the result as it was recorded."""
+    """Ends the attempt and stores what it found, in one transaction. Returns the job's result as it was recorded."""
     with store.transaction():
         if result.fault and store.paused_since(attempt.id):  # it began under a set-up that has proved broken
             result = replace(result, state="taken back", outcome=None, fault="")
@@ -27,7 +33,7 @@ def settle(store: Store, attempt: Attempt, result: JobResult) -> JobResult:
 
 
 def _add_to_result(store: Store, attempt: Attempt, result: JobResult) -> JobResult:
-    pick = store.evaluations("id = ?", attempt.pick)[0]
+    pick = store.evaluation(attempt.pick)
     result = along_its_channel(pick, result)
     if result.outcome and result.outcome.status == pick.status == "ok":  # unless it has been retracted meanwhile
         store.complete(pick, result.outcome)

@@ -30,13 +30,20 @@ HISTORY = "SELECT id, round, key, status, properties FROM evaluations ORDER BY i
 WAITS = 'while not (Path(__file__).parent / "go").exists(): time.sleep(0.05)\n    return 1.0'
 
 
+def write_table(path):
+    """Made-up barriers for half of the Vaska space."""
+    full = space(VASKA)
+    rows = [f"{','.join(candidate.values())},{made_up(candidate):.2f}" for candidate in map(full.at, full.rows[::2])]
+    path.write_text("\n".join(["A1,B,A2,C,barrier", *rows]))
+
+
 def killed_again_and_again(command, folder, kills, step, within):
     """Each run is killed at a random moment after it has made some progress."""
     draw, killed = random.Random(0), 0
     for _ in range(kills):
-        goal = len(query(folder, HISTORY)) + step
+        enough = len(query(folder, HISTORY)) + step
         driver = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        until(lambda: driver.poll() is not None or len(query(folder, HISTORY)) >= goal)  # noqa: B023
+        until(lambda: driver.poll() is not None or len(query(folder, HISTORY)) >= enough)  # noqa: B023
         time.sleep(draw.uniform(0, within))
         driver.kill()
         killed += driver.wait() == -signal.SIGKILL
@@ -47,9 +54,7 @@ def killed_again_and_again(command, folder, kills, step, within):
 
 
 def test_a_killed_replay_equals_an_unbroken_one(tmp_path):
-    full = space(VASKA)
-    rows = [f"{','.join(each.values())},{made_up(each):.2f}" for each in map(full.at, full.rows[::2])]
-    (tmp_path / "table.csv").write_text("\n".join(["A1,B,A2,C,barrier", *rows]))
+    write_table(tmp_path / "table.csv")
     settings = 'kind = "table"\npath = "../table.csv"', "evaluations = 90", "[loop]\nbatch = 5", VASKA
     whole, broken = (write_folder(tmp_path / name, *settings) for name in ("whole", "broken"))
     cli("run", whole)
@@ -83,9 +88,7 @@ def test_many_tells_and_statuses_during_a_run_lose_nothing(tmp_path):
 
 
 def test_a_full_disk_pauses_the_campaign_and_leaves_the_database_whole(tmp_path):
-    full = space(VASKA)
-    rows = [f"{','.join(each.values())},{made_up(each):.2f}" for each in map(full.at, full.rows[::2])]
-    (tmp_path / "table.csv").write_text("\n".join(["A1,B,A2,C,barrier", *rows]))
+    write_table(tmp_path / "table.csv")
     settings = 'kind = "table"\npath = "table.csv"', "evaluations = 600", '[loop]\nbatch = 50\nacquisition = "random"'
     folder = write_folder(tmp_path, *settings, VASKA)
 
@@ -111,7 +114,7 @@ def test_evaluate_and_tell_work_during_a_run(tmp_path):
         others.append(begin("tell", folder, folder / f"{name}.csv"))
     until(lambda: len(query(folder, "SELECT * FROM attempts")) == 2)
     (folder / "go").touch()
-    assert [each.wait() for each in [driver, *others]] == [0] * 6
+    assert [process.wait() for process in [driver, *others]] == [0] * 6
     assert len(table(cli("results", folder).stdout)) == 6
 
 
@@ -128,10 +131,11 @@ def test_one_complex_that_kills_its_worker_does_not_stop_the_others(tmp_path):
     folder = with_function(tmp_path, body, budget="evaluations = 3")
     (folder / "bad").write_text("F")
     campaign = Campaign.open(folder)
-    assert "4 lost attempts" in campaign.evaluate("PH3", "F", "PH3", "CO").reason
+    lost = campaign.evaluate("PH3", "F", "PH3", "CO")
+    assert ("4 lost attempts" in lost.reason, lost.failure) == (True, "set aside")
     campaign.run()
     (folder / "bad").write_text("")
-    assert {each.status for each in campaign.retry()} == {"ok"}
+    assert {pick.status for pick in campaign.retry()} == {"ok"}
     assert campaign.results().status.tolist() == ["ok"] * 3
 
 
