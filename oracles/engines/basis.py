@@ -19,6 +19,7 @@ CORE_POTENTIALS = {
     r"bfdv.z": "bfd-pp",
     r"(ccecp(?:he|reg|28|36)?)(aug)?ccpv.z": r"\1",
 }
+# Families that cannot serve, and why.
 UNFIT = {
     r".*gth.*": "needs the GTH pseudopotentials of periodic codes",
     r".*(fit|ri)|(weigend|ahlrichs$|demon|sap(?!poro)).*": "is for fitting densities or potentials, not for orbitals",
@@ -31,21 +32,23 @@ LEAST_1S_BINDING = 0.92
 
 @dataclass(frozen=True)
 class AtomicBasis:
-    """In PySCF's internal forms."""
+    """One element's basis, in PySCF's internal forms."""
 
     shells: list
     core_potential: list  # empty if there is none
-    functions: int
+    functions: int  # how many, counted as spherical
 
     @property
     def core_electrons(self) -> int:
+        """Those that the core potential replaces."""
         return self.core_potential[0] if self.core_potential else 0
 
 
 @cache
 def atomic_basis(name: str, number: int) -> AtomicBasis:
     """Raises `SetupError` if the basis lacks the element, or lacks both its core and a potential for that."""
-    symbol, family = ELEMENTS[number], re.sub(r"[-_ ]|@.*", "", name.lower())  # after an @ comes a truncation
+    symbol = ELEMENTS[number]
+    family = re.sub(r"[-_ ]|@.*", "", name.lower())  # after an @ comes a truncation
     for pattern, fault in UNFIT.items():
         if re.fullmatch(pattern, family):
             raise SetupError(f"the basis {name!r} {fault}; try def2-svp")

@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import ase
 from ase import units
-from ase.calculators.calculator import CalculatorError
+from ase.calculators.calculator import BaseCalculator, CalculatorError
 
 from oracles.errors import CalculationError
 from oracles.molecules.species import Species
 from oracles.units import Array
 
-CalculatorFactory = Callable[[ase.Atoms], Any]
+CalculatorFactory = Callable[[ase.Atoms], BaseCalculator]
 
 
 class AseEngine:
@@ -22,11 +21,13 @@ class AseEngine:
     """
 
     def __init__(self, factory: CalculatorFactory, species: Species, folder: Path | None = None) -> None:
-        self._factory, self._folder = factory, folder
+        self._factory = factory
+        self._folder = folder
         info = {"charge": species.charge, "multiplicity": species.multiplicity}
         self._atoms = ase.Atoms(numbers=species.numbers, info=info)
 
     def __call__(self, positions: Array) -> tuple[float, Array]:
+        """Energy in Hartree and gradient (atoms, 3) in Hartree/bohr, at positions (atoms, 3) in bohr."""
         atoms = self._atoms
         atoms.positions = positions * units.Bohr
         if atoms.calc is None:

@@ -16,12 +16,15 @@ from oracles.units import Array
 
 log = logging.getLogger(__name__)
 
-FIELD = 3e-4  # atomic units
+FIELD = 3e-4  # atomic units; a weaker field magnifies the SCF's error, and a stronger one the non-linear response
 BESIDE = 0.3  # bohr; no atom that moves less changes the orbitals much
 
 
 class Dft:
-    """Given `spin_densities` of alpha and beta to start from, even a singlet is unrestricted."""
+    """An engine at a level of theory. Positions are (atoms, 3) in bohr, and energies in Hartree.
+
+    Given `spin_densities` (2, functions, functions) of alpha and beta to start from, even a singlet is unrestricted.
+    """
 
     def __init__(
         self,
@@ -32,7 +35,8 @@ class Dft:
         gpu: bool = False,
         spin_densities: Array | None = None,
     ) -> None:
-        self.level, self.species = level, species
+        self.level = level
+        self.species = species
         self._stock = StockScf(level, species, memory_mb, max_cycles, gpu, spin_densities)
         self._scf: StockScf | TunedScf = self._stock
         self._solved_at: Array | None = None
@@ -42,6 +46,7 @@ class Dft:
             self._scf = TunedScf(level, species, memory_mb, max_cycles, spin_densities)
 
     def __call__(self, positions: Array) -> tuple[float, Array]:
+        """The energy, and its gradient (atoms, 3) in Hartree/bohr. Both include dispersion."""
         self._solved_at = None
         try:
             energy, gradient = self._scf(positions)
@@ -52,16 +57,16 @@ class Dft:
             self._scf = self._stock
             energy, gradient = self._stock(positions)
         self._solved_at = positions.copy()
-        dispersion, its_gradient = self.level.dispersion_terms(self.species.numbers, positions)
-        return energy + dispersion, gradient + its_gradient
+        dispersion, dispersion_gradient = self.level.dispersion_terms(self.species.numbers, positions)
+        return energy + dispersion, gradient + dispersion_gradient
 
     @property
     def density(self) -> Array | None:
-        """Of the last call."""
+        """The last density matrix, (functions, functions), with a first axis for spin if it is unrestricted."""
         return self._scf.density
 
     def energy(self, positions: Array) -> float:
-        """Without a gradient, where that saves time."""
+        """The energy with dispersion. The gradient is left out where that saves time."""
         if self._scf is not self._stock:
             return self(positions)[0]
         dispersion = self.level.dispersion_terms(self.species.numbers, positions)[0]
@@ -70,30 +75,41 @@ class Dft:
         return energy + dispersion
 
     def orbitals(self, positions: Array, within: float = BESIDE) -> list[Array]:
-        """The canonical orbitals and their energies: the last SCF's, if no atom has moved more than `within` bohr."""
+        """The canonical orbitals (functions, orbitals) and their energies, by spin first if unrestricted.
+
+        They are the last SCF's, if no atom has since moved more than `within` bohr.
+        """
         if self._solved_at is None or np.linalg.norm(positions - self._solved_at, axis=1).max() > within:
             self.energy(positions)
         return self._scf.canonical()
 
     def unrestricted(self, alpha: Array, beta: Array) -> Dft:
-        """An engine for the same molecule, in the state that starts from these occupied orbitals."""
-        species, stock = replace(self.species, multiplicity=1 + alpha.shape[1] - beta.shape[1]), self._stock
+        """An engine for the same molecule, in the state that starts from these (functions, occupied) orbitals."""
+        species = replace(self.species, multiplicity=1 + alpha.shape[1] - beta.shape[1])
+        stock = self._stock
         densities = np.array([alpha @ alpha.T, beta @ beta.T])
         return Dft(self.level, species, stock.memory_mb, stock.max_cycles, stock.gpu, densities)
 
     def polarisability(self, positions: Array) -> float:
-        """Isotropic, from the dipole in a small field along each axis."""
+        """Isotropic, in bohr^3: the dipole induced by a small field, over that field, averaged over the axes."""
         self._solved_at = None  # the last SCF will be one in a field
         scf = self._stock.solve(positions, None if self._scf is self._stock else self.density)
         scf.conv_tol_grad = 3e-6  # the dipole's error is divided by the field
-        free = self._stock.converge(scf).make_rdm1()
-        core, arms, total = scf.get_hcore(), scf.mol.intor("int1e_r"), 0.0
-        for arm in arms if not self._stock.gpu else map(import_module("cupy").asarray, arms):
-            scf.get_hcore = lambda *_, arm=arm: core + FIELD * arm
-            total -= float(((self._stock.converge(scf, free).make_rdm1() - free) * arm).sum()) / FIELD
-        return total / 3
+        unperturbed = self._stock.converge(scf).make_rdm1()
+        core_hamiltonian = scf.get_hcore()
+        dipole_integrals = scf.mol.intor("int1e_r")
+        if self._stock.gpu:
+            dipole_integrals = [import_module("cupy").asarray(matrix) for matrix in dipole_integrals]
+        trace = 0.0
+        for along_axis in dipole_integrals:
+            scf.get_hcore = lambda *_, along_axis=along_axis: core_hamiltonian + FIELD * along_axis
+            induced = self._stock.converge(scf, unperturbed).make_rdm1() - unperturbed
+            trace -= float((induced * along_axis).sum()) / FIELD
+        return trace / 3
 
     def wavefunction(self, positions: Array) -> Wavefunction:
+        """Runs an SCF at these positions, and gives its orbitals and density."""
         energy = self.energy(positions)
-        matrices = (np.asarray(each) for each in (*self._scf.canonical(), self.density))
-        return of_pyscf(self.species, self.level.molecule(self.species, positions), energy, *matrices)
+        orbitals, energies = map(np.asarray, self._scf.canonical())
+        molecule = self.level.molecule(self.species, positions)
+        return of_pyscf(self.species, molecule, energy, orbitals, energies, np.asarray(self.density))

@@ -10,13 +10,18 @@ from oracles.errors import SetupError
 
 @dataclass(frozen=True)
 class Functional:
+    """A functional as the libraries know it."""
+
     xc: str  # as PySCF reads it
     d3_name: str  # under which simple-dftd3 lists its damping parameters
-    vv10: bool = False
+    vv10: bool = False  # whether it includes VV10 non-local correlation
 
 
-# These are not their stem plus D3. ωB97X-D3 was refitted (Lin et al., JCTC 9, 263 (2013)). The -D3(BJ) ones are the -V
-# functionals with D3 for VV10 (Najibi and Goerigk, JCTC 14, 5725 (2018)). B97-D3 is Grimme's GGA, not Becke's hybrid.
+# These are not their stem plus D3:
+# - ωB97X-D3 was refitted: Lin et al., J. Chem. Theory Comput. 9, 263 (2013), doi:10.1021/ct300715s.
+# - The -D3(BJ) ones are the -V functionals with D3 in place of VV10: Najibi and Goerigk, J. Chem. Theory Comput. 14,
+#   5725 (2018), doi:10.1021/acs.jctc.8b00842.
+# - B97-D3 is Grimme's GGA, not Becke's hybrid.
 FITTED_WITH_D3 = {
     ("wb97x", "d3"): Functional("hyb_gga_xc_wb97x_d3", "wb97x"),
     ("wb97x", "d3bj"): Functional("wb97x_v", "wb97x"),
@@ -26,6 +31,7 @@ FITTED_WITH_D3 = {
     **{("otpssd", damping): Functional("otpss_d", "otpss") for damping in ("d3", "d3bj")},
 }
 # libxc holds only a part of these: the rest is a dispersion or basis correction that is not computed here.
+# Each comes with the functional that is suggested instead.
 INCOMPLETE = {
     "HYB_GGA_XC_WB97X_D": "wb97x-d3",
     "HYB_GGA_XC_WB97X_D3": "wb97x-d3",
@@ -47,8 +53,9 @@ INCOMPLETE = {
 
 def functional_named(name: str, dispersion: str | None) -> Functional:
     """Raises `SetupError` unless all that the name stands for can be computed."""
-    if dispersion and (fitted := FITTED_WITH_D3.get((re.sub("[-_]", "", name), dispersion))):
-        return fitted
+    stem = re.sub("[-_]", "", name)
+    if dispersion and (stem, dispersion) in FITTED_WITH_D3:
+        return FITTED_WITH_D3[stem, dispersion]
     if re.search(r"[-_]3c$", name):
         raise SetupError("the composite -3c methods are not available; try r2scan-d3bj/def2-tzvp")
     if re.search(r"-d[234]", name):

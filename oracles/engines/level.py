@@ -23,12 +23,15 @@ DAMPING_SPELLINGS = {"d3": "d3", "d3(0)": "d3", "d3zero": "d3", "d3bj": "d3bj", 
 # A campaign of version 0.1 that holds the short spelling holds plain ωB97X with D3, and must not pass for these.
 SPELT_OUT = {"wb97x-d3": "wb97x-d3(0)", "wb97x-d3bj": "wb97x-d3(bj)"}
 VALENCE_DISTANCE = 2.5  # bohr, between two electrons in the frontier orbitals
+CERIUM, LUTETIUM, RADON = 58, 71, 86
 
 
 @dataclass(frozen=True)
 class Level:
+    """Its names are in lower case. `Level.parse` reads and checks one, and `str` writes it as it is stored."""
+
     functional: str
-    dispersion: str | None
+    dispersion: str | None  # a key of `DAMPINGS`
     basis: str
     solvent: str | None = None
 
@@ -55,23 +58,30 @@ class Level:
 
     @cached_property
     def method(self) -> Functional:
+        """What the functional's name stands for, which may depend on the dispersion."""
         return functional_named(self.functional, self.dispersion)
 
     @property
     def has_exact_exchange(self) -> bool:
+        """Whether it is a hybrid, global or range-separated."""
         return bool(dft.libxc.is_hybrid_xc(self.method.xc))
 
     @property
     def is_range_separated(self) -> bool:
+        """Whether its share of exact exchange depends on distance."""
         return bool(dft.libxc.rsh_coeff(self.method.xc)[0])
 
     @property
     def is_meta_gga(self) -> bool:
+        """Whether it depends on the kinetic energy density."""
         return dft.libxc.xc_type(self.method.xc) == "MGGA"
 
     @property
     def exact_exchange(self) -> float:
-        """Its share between two valence electrons."""
+        """Its share between two valence electrons, from 0 to 1: c_short + (c_long - c_short) erf(omega r).
+
+        c and omega are the functional's own. Reading them at r = `VALENCE_DISTANCE` is our choice.
+        """
         omega, long_range, short_range = dft.numint.NumInt().rsh_and_hybrid_coeff(self.method.xc)
         return float(short_range + (long_range - short_range) * math.erf(omega * VALENCE_DISTANCE))
 
@@ -86,7 +96,7 @@ class Level:
         return 3 if self.is_meta_gga else 1
 
     def molecule(self, species: Species, positions: Array) -> gto.Mole:
-        """With every core potential that belongs to the basis."""
+        """PySCF's, at positions (atoms, 3) in bohr, with every core potential that belongs to the basis."""
         atoms = {ELEMENTS[number]: atomic_basis(self.basis, number) for number in species.numbers}
         return gto.M(
             atom=[(ELEMENTS[number], position) for number, position in zip(species.numbers, positions, strict=True)],
@@ -106,7 +116,7 @@ class Level:
         """Past Kr, def2's fitting functions describe only the electrons outside def2's own cores."""
         if number <= KRYPTON:
             return True
-        if 58 <= number <= 71 or number > 86:
+        if CERIUM <= number <= LUTETIUM or number > RADON:
             return False
         return atomic_basis(self.basis, number).core_electrons >= atomic_basis("def2-svp", number).core_electrons
 
@@ -119,7 +129,11 @@ class Level:
         }
 
     def dispersion_terms(self, numbers: Sequence[int], positions: Array) -> tuple[float, Array]:
-        """Two-body D3 energy and gradient."""
+        """The two-body D3 energy in Hartree and its gradient (atoms, 3) in Hartree/bohr, at positions in bohr.
+
+        Zero damping is from Grimme et al., J. Chem. Phys. 132, 154104 (2010), doi:10.1063/1.3382344, and Becke-Johnson
+        damping from Grimme et al., J. Comput. Chem. 32, 1456 (2011), doi:10.1002/jcc.21759.
+        """
         if not self.dispersion:
             return 0.0, np.zeros_like(positions)
         parameters = DAMPINGS[self.dispersion](method=self.method.d3_name, atm=False)

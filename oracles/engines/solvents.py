@@ -7,7 +7,8 @@ from pyscf.solvent.smd import solvent_db
 
 from oracles.errors import SetupError
 
-SOLVENTS = {name.lower().replace(" ", ""): row[5] for name, row in solvent_db.items() if name}  # permittivities
+# Each solvent's static relative permittivity.
+SOLVENTS = {name.lower().replace(" ", ""): row[5] for name, row in solvent_db.items() if name}
 SYNONYMS = {
     "1,2-dichloroethane": "dce dichloroethane",
     "1,2-ethanediol": "ethyleneglycol",

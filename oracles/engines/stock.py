@@ -3,9 +3,9 @@
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
 
 from pyscf import dft, gto
+from pyscf.scf.hf import SCF
 
 from oracles.engines.grid import fine_grid
 from oracles.engines.level import Level
@@ -14,16 +14,18 @@ from oracles.errors import CalculationError, SetupError
 from oracles.molecules.species import Species
 from oracles.units import Array
 
+LEVEL_SHIFT = 0.3  # Hartree; a larger one damps a stubborn SCF more, and slows it
+
 
 def check_device(device: str) -> None:
-    """What can be told on any machine: the driver may have no card, though its jobs get one."""
+    """Raises `SetupError` if the device's library is missing. The driver may have no card, though its jobs get one."""
     if device == "gpu" and not find_spec("gpu4pyscf"):
         raise SetupError('device = "gpu" needs GPU4PySCF: run pip install ".[gpu]" in the checkout')
 
 
 @cache
 def check_card() -> None:
-    """That this process can compute on a GPU."""
+    """Raises `SetupError` unless this process can compute on a GPU."""
     check_device("gpu")
     try:
         float(import_module("cupy").ones(2).sum())
@@ -35,12 +37,13 @@ def check_card() -> None:
 
 
 class StockScf:
-    """Each call starts from the last density. A stubborn SCF gets a level shift, then a second-order solver.
+    """An engine without dispersion, each of whose calls starts from the last density.
 
-    Given `spin_densities` of alpha and beta to start from, even a singlet is unrestricted.
+    A stubborn SCF gets a level shift, and then a second-order solver. Positions are (atoms, 3) in bohr.
+    Given `spin_densities` (2, functions, functions) of alpha and beta to start from, even a singlet is unrestricted.
     """
 
-    TOLERANCES = 1e-8, 3e-5  # of the energy and of the orbital gradient
+    TOLERANCES = 1e-8, 3e-5  # of the energy in Hartree, and of the orbital gradient; tighter ones cost cycles
 
     def __init__(
         self,
@@ -53,22 +56,26 @@ class StockScf:
     ) -> None:
         if gpu:
             check_card()
-        self.level, self.species, self.gpu = level, species, gpu
-        self.memory_mb, self.max_cycles = memory_mb, max_cycles
+        self.level = level
+        self.species = species
+        self.memory_mb = memory_mb
+        self.max_cycles = max_cycles
+        self.gpu = gpu
         self.density: Array | None = None
         self._guess = spin_densities  # then the last density, wherever the device keeps it
         self._kind = dft.KS if spin_densities is None else dft.UKS
 
     def __call__(self, positions: Array) -> tuple[float, Array]:
+        """Energy in Hartree and gradient (atoms, 3) in Hartree/bohr."""
         scf = self.solve(positions)
         return float(scf.e_tot), scf.nuc_grad_method().kernel()
 
-    def solve(self, positions: Array, guess: Array | None = None) -> Any:
+    def solve(self, positions: Array, guess: Array | None = None) -> SCF:
         """PySCF's converged mean field."""
         return self.converge(self._mean_field(positions), guess)
 
-    def converge(self, scf: Any, guess: Array | None = None) -> Any:
-        """From a density that is given, which no fallback gives up, or else from the last.
+    def converge(self, scf: SCF, guess: Array | None = None) -> SCF:
+        """Converges `scf` in place, from a density that is given, which no fallback gives up, or else from the last.
 
         Whichever solver succeeds, the result is left in `scf`, and its settings are as they were.
         """
@@ -81,41 +88,45 @@ class StockScf:
             raise CalculationError("the SCF did not converge")
         self._guess = scf.make_rdm1()
         found = self._guess, scf.mo_coeff, scf.mo_energy
-        self.density, *self._canonical = (each.get() if self.gpu else each for each in found)
+        self.density, *self._canonical = (array.get() if self.gpu else array for array in found)
         return scf
 
     def canonical(self) -> list[Array]:
-        """The last orbitals, and their energies."""
+        """The last orbitals (functions, orbitals) and their energies in Hartree; by spin first, if unrestricted."""
         return self._canonical
 
     def molecule(self, positions: Array) -> gto.Mole:
+        """PySCF's molecule. A subclass may change its basis."""
         return self.level.molecule(self.species, positions)
 
-    def _mean_field(self, positions: Array) -> Any:
+    def _mean_field(self, positions: Array) -> SCF:
         molecule = self.molecule(positions)
         molecule.max_memory = self.memory_mb
         scf = self._kind(molecule, self.level.method.xc).density_fit(self.level.fitting_functions(molecule))
         if not self.level.method.vv10:
             scf.nlc = False  # D3 may stand in for it
-        scf.chkfile, scf.max_cycle, scf.conv_tol, scf.conv_tol_grad = None, self.max_cycles, *self.TOLERANCES
+        scf.chkfile = None
+        scf.max_cycle = self.max_cycles
+        scf.conv_tol, scf.conv_tol_grad = self.TOLERANCES
         if self.gpu:
             scf = scf.to_gpu()  # with PySCF's default grid, which costs little there
         else:
             scf.grids = fine_grid(molecule, self.level.grid_level)
         if self.level.solvent:
             scf = scf.PCM()
-            scf.with_solvent.method, scf.with_solvent.eps = "IEF-PCM", SOLVENTS[self.level.solvent]
+            scf.with_solvent.method = "IEF-PCM"
+            scf.with_solvent.eps = SOLVENTS[self.level.solvent]
         return scf
 
 
-def _solve_with_level_shift(scf: Any, guess: Array) -> None:
-    scf.level_shift = 0.3
+def _solve_with_level_shift(scf: SCF, guess: Array) -> None:
+    scf.level_shift = LEVEL_SHIFT
     scf.kernel(guess)
     scf.level_shift = 0
     scf.mo_energy, scf.mo_coeff = scf.canonicalize(scf.mo_coeff, scf.mo_occ)  # orbital energies without the shift
 
 
-def _solve_to_second_order(scf: Any) -> None:
+def _solve_to_second_order(scf: SCF) -> None:
     """PySCF's solver wraps the mean field. It ignores later changes to the wrapper, and takes other arguments."""
     solver = scf.newton()
     solver.kernel(scf.mo_coeff, scf.mo_occ)

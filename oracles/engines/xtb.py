@@ -1,8 +1,11 @@
-"""GFN2-xTB through tblite."""
+"""GFN2-xTB through tblite.
+
+Bannwarth, Ehlert and Grimme, J. Chem. Theory Comput. 15, 1652 (2019), doi:10.1021/acs.jctc.8b01176.
+"""
 
 import ctypes
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from tblite.exceptions import TBLiteRuntimeError
@@ -12,7 +15,14 @@ from oracles.errors import CalculationError
 from oracles.molecules.species import Species
 from oracles.units import Array
 
-ELECTRON_TEMPERATURE = 0.003  # Hartree; smooths the surface where xTB's gap closes and DFT's does not
+if TYPE_CHECKING:
+    from tblite.interface import Calculator, Result
+
+# kT in Hartree. The first smooths the surface where xTB's gap closes and DFT's does not, but blurs the occupations.
+ELECTRON_TEMPERATURE, ROOM_TEMPERATURE = 0.003, 0.00095
+LOOSE_ACCURACY = 3.0  # a factor on tblite's thresholds, which saves cycles where the surface is only a guide
+# The share of the new charges that each cycle takes: tblite's default, then a slower and sturdier one.
+DAMPING, CAUTIOUS_DAMPING = 0.4, 0.1
 
 
 def borrow_openblas() -> None:
@@ -27,29 +37,31 @@ def borrow_openblas() -> None:
 
 
 class Xtb:
-    """Each call starts from the last one's charges."""
+    """An engine, each of whose calls starts from the last one's charges. Positions are (atoms, 3) in bohr."""
 
     def __init__(self, species: Species) -> None:
         self.species = species
-        self._calculator: Any = None
-        self._last: Any = None
-        self._settings = {"temperature": ELECTRON_TEMPERATURE, "accuracy": 3.0}
+        self._calculator: Calculator | None = None
+        self._last: Result | None = None
+        self._settings = {"temperature": ELECTRON_TEMPERATURE, "accuracy": LOOSE_ACCURACY}
 
     def __call__(self, positions: Array) -> tuple[float, Array]:
+        """Energy in Hartree and gradient (atoms, 3) in Hartree/bohr."""
         try:
-            return self._compute(positions, damping=0.4)
+            return self._compute(positions, damping=DAMPING)
         except TBLiteRuntimeError:
             self._last = None
         try:
-            return self._compute(positions, damping=0.1)
+            return self._compute(positions, damping=CAUTIOUS_DAMPING)
         except TBLiteRuntimeError as error:
             self._last = None
             raise CalculationError(f"xTB failed: {error}") from error
 
     def wavefunction(self, positions: Array) -> Wavefunction:
-        """At room temperature."""
-        self._settings = {"temperature": 0.00095, "accuracy": 1.0, "save-integrals": 1}
+        """At room temperature and tblite's default accuracy, which later calls keep."""
+        self._settings = {"temperature": ROOM_TEMPERATURE, "accuracy": 1.0, "save-integrals": 1}
         self(positions)
+        assert self._calculator is not None and self._last is not None
         return of_tblite(self.species, positions, self._calculator, self._last)
 
     def polarisability(self, positions: Array) -> float:

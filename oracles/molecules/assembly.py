@@ -1,4 +1,9 @@
-"""3D structures from SMILES: rigid ligand conformers, aimed at the metal and turned out of each other's way."""
+"""3D structures from SMILES: rigid ligand conformers, aimed at the metal and turned out of each other's way.
+
+Conformers come from ETKDGv3 (Wang, Witek, Landrum and Riniker, J. Chem. Inf. Model. 60, 2044 (2020),
+doi:10.1021/acs.jcim.0c00025) and a force field. How they are compared and placed is our own, and gives only a start for
+an optimiser.
+"""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -15,19 +20,25 @@ from scipy.spatial.transform import Rotation
 from oracles.errors import CalculationError
 from oracles.molecules.complex import Complex
 from oracles.molecules.ligand import Ligand
-from oracles.molecules.puckers import bend_rings, best_puckered, low_puckers, minimise
+from oracles.molecules.puckers import bend_rings, best_puckered, low_puckers, minimise, with_and_without
 from oracles.units import ANGSTROM, Array
 
-MAX_CONFORMERS = 12
-ALIKE = 0.004  # per bohr, in the sorted inverse distances
-TURNS = 24
+MAX_CONFORMERS = 12  # embedded for a ligand; more miss a low one less often, and cost in proportion
+ALIKE = 0.004  # per bohr, in the sorted inverse distances; a larger one merges conformers that differ
+SAME_HANDEDNESS = 0.05  # a smaller one keeps mirror images that hardly differ
+TURNS = 24  # tried about each bond to the metal; more fit a ligand closer, and cost in proportion
+SWEEPS = 3  # over all ligands, since each is fitted to the others as they stand
+# The share of a donor's covalent radius that counts towards its bond to the metal. Back-bonding shortens that of CO.
+DONOR_RADIUS, END_ON_DONOR_RADIUS = 0.9, 0.7
 CONTACT = 1.5 * ANGSTROM  # added to two covalent radii: about where atoms begin to press on each other
 STRAIN_WEIGHT = 0.02  # the crowding that is as bad as 1 kcal/mol of strain
 
 
 class Conformers(NamedTuple):
+    """The shapes that a ligand can take."""
+
     positions: Array  # (conformers, atoms, 3) in bohr
-    strains: Array  # in kcal/mol above the lowest
+    strains: Array  # (conformers,) in kcal/mol above the lowest
 
 
 def conformers(ligand: Ligand) -> Array:
@@ -38,7 +49,8 @@ def conformers(ligand: Ligand) -> Array:
 @lru_cache(maxsize=256)
 def _ranked_conformers(ligand: Ligand) -> Conformers:
     with rdBase.BlockLogs():
-        molecule, puckers = _embedded(ligand), low_puckers(ligand)
+        molecule = _embedded(ligand)
+        puckers = low_puckers(ligand)
         if puckers:
             bend_rings(molecule, puckers)
             energies = minimise(molecule)
@@ -50,7 +62,7 @@ def _ranked_conformers(ligand: Ligand) -> Conformers:
     distinct: dict[int, Array] = {}
     for index in sorted(best_puckered(molecule, puckers), key=lambda index: energies[index]):
         shape = _aimed(ligand, shapes[index] * ANGSTROM)
-        if not any(alike(shape, other) and abs(_hand(shape) - _hand(other)) < 0.05 for other in distinct.values()):
+        if not any(_same_conformer(shape, other) for other in distinct.values()):
             distinct[index] = shape
     energies = energies[list(distinct)]
     return Conformers(np.array(list(distinct.values())), energies - energies.min())
@@ -58,12 +70,14 @@ def _ranked_conformers(ligand: Ligand) -> Conformers:
 
 def _embedded(ligand: Ligand) -> Chem.Mol:
     """With conformers, whose rings are near their low puckers unless the rest of the ligand forbids that."""
-    molecule, puckers = Chem.Mol(ligand.molecule), low_puckers(ligand)
+    molecule = Chem.Mol(ligand.molecule)
+    puckers = low_puckers(ligand)
     rotors = rdMolDescriptors.CalcNumRotatableBonds(Chem.RemoveAllHs(molecule))
     wanted = min(1 + 4 * (rotors + len(puckers)), MAX_CONFORMERS)
-    for imposed in [puckers, ()] if puckers else [()]:
+    for imposed in with_and_without(puckers):
         options = rdDistGeom.ETKDGv3()
-        options.randomSeed, options.maxIterations = 1, 50
+        options.randomSeed = 1
+        options.maxIterations = 50
         if imposed:
             bounds = rdDistGeom.GetMoleculeBoundsMatrix(molecule, doTriangleSmoothing=False)
             for pucker in imposed:
@@ -71,7 +85,8 @@ def _embedded(ligand: Ligand) -> Chem.Mol:
             if not DoTriangleSmoothing(bounds):
                 continue
             options.SetBoundsMat(bounds)
-        for options.useRandomCoords in (False, True):
+        for from_random in (False, True):
+            options.useRandomCoords = from_random
             if len(rdDistGeom.EmbedMultipleConfs(molecule, wanted, options)):
                 return molecule
     raise CalculationError(
@@ -81,11 +96,16 @@ def _embedded(ligand: Ligand) -> Chem.Mol:
 
 
 def alike(one: Array, other: Array) -> bool:
-    """Whether two structures are one, up to mirroring and renumbering."""
+    """Whether two structures, (atoms, 3) in bohr, are one, up to mirroring and renumbering."""
     return bool(abs(np.sort(1 / pdist(one)) - np.sort(1 / pdist(other))).max(initial=0) < ALIKE)
 
 
-def _hand(shape: Array) -> float:
+def _same_conformer(one: Array, other: Array) -> bool:
+    """Mirror images count as two, since they fit differently beside other ligands."""
+    return alike(one, other) and abs(_handedness(one) - _handedness(other)) < SAME_HANDEDNESS
+
+
+def _handedness(shape: Array) -> float:
     """How an aimed ligand winds about its bond to the metal. Mirroring changes its sign; turning leaves it."""
     closeness = 1 / (1 + squareform(pdist(shape, "sqeuclidean")))
     winding = np.outer(shape[:, 0], shape[:, 1]) * np.subtract.outer(shape[:, 2], shape[:, 2]) * closeness
@@ -98,9 +118,10 @@ def assemble(
     guests: Sequence[tuple[int, Array]] = (),
     poses: Mapping[int, Conformers] | None = None,
 ) -> Array:
-    """Positions in bohr of the complex, metal at the origin, and then of its `guests` (element, position).
+    """Positions (atoms, 3) in bohr: of the complex, with its metal at the origin, and then of its `guests`.
 
-    `poses` has those that each chelate can take, under its first site.
+    `directions` (sites, 3) are unit vectors to take the place of the geometry's own. `guests` are further atoms, as
+    (atomic number, position), which stay where they are. `poses` has those of each chelate, under its first site.
     """
     directions = complex_.geometry.directions if directions is None else directions
     numbers = [*complex_.species.numbers, *(number for number, _ in guests)]
@@ -109,9 +130,10 @@ def assemble(
     for index, (_, position) in enumerate(guests, len(numbers) - len(guests)):
         positions[index] = position
     for site, ligand in enumerate(complex_.ligands):
-        length = radii[0] + radii[complex_.donors[site]] * (0.7 if ligand.binds_end_on else 0.9)
+        share = END_ON_DONOR_RADIUS if ligand.binds_end_on else DONOR_RADIUS
+        length = radii[0] + radii[complex_.donors[site]] * share
         positions[complex_.atoms_of[site]] = directions[site] * length
-    for _ in range(3):
+    for _ in range(SWEEPS):
         for ligand, (site, *others) in complex_.parts:
             if others and poses:
                 positions = _best_posed(numbers, positions, complex_.atoms_of[site], *poses[site])
@@ -123,8 +145,13 @@ def assemble(
 def fitted(
     complex_: Complex, numbers: Sequence[int], positions: Array, site: int, shapes: Array, strains: Array | None = None
 ) -> Array:
-    """With one ligand replaced by the least crowded and strained of `shapes`, at the best turn about its bond."""
-    atoms, donor = complex_.atoms_of[site], positions[complex_.donors[site]]
+    """New positions, with one ligand replaced by the least crowded and strained of `shapes`, at its best turn.
+
+    `numbers` and `positions` (atoms, 3), in bohr, include any guests. `shapes` are as `conformers` gives them, and
+    `strains` (conformers,) are in kcal/mol.
+    """
+    atoms = complex_.atoms_of[site]
+    donor = positions[complex_.donors[site]]
     turns = Rotation.from_rotvec(np.outer(np.arange(TURNS) + 0.25, [0, 0, 2 * np.pi / TURNS]))
     frames = (Rotation.align_vectors(donor - positions[0], [0, 0, 1])[0] * turns).as_matrix()
     poses = np.einsum("txy,cay->ctax", frames, shapes).reshape(-1, len(atoms), 3) + donor
@@ -133,21 +160,27 @@ def fitted(
 
 
 def _best_posed(numbers: Sequence[int], positions: Array, atoms: range, poses: Array, strains: Array) -> Array:
+    """New positions, with `atoms` in the pose that has the least crowding + STRAIN_WEIGHT * strain.
+
+    crowding = sum_ij max(1 - (r_ij - c_i - c_j) / CONTACT, 0)^4, over the atoms i of the pose and j of the rest, where
+    r is their distance and c a covalent radius.
+    """
     radii = covalent_radii[list(numbers)] * ANGSTROM
     others = np.delete(np.arange(len(numbers)), atoms)
     gaps = cdist(poses.reshape(-1, 3), positions[others]).reshape(len(poses), len(atoms), -1)
     gaps -= radii[atoms][:, None] + radii[others]
     crowding = (np.maximum(1 - gaps / CONTACT, 0) ** 4).sum((1, 2))
     positions = positions.copy()
-    tie_break = np.linspace(0, 0.01, len(poses))
+    tie_break = np.linspace(0, 0.01, len(poses))  # for the earlier pose, so that rounding never decides
     positions[atoms] = poses[(crowding + STRAIN_WEIGHT * strains + tie_break).argmin()]
     return positions
 
 
 def check_buildable(ligand: Ligand, metal: int) -> None:
-    """Raises `CalculationError` if the ligand has no shape that leaves room for the metal."""
-    reach = (covalent_radii[list(ligand.numbers)] + covalent_radii[metal]) * ANGSTROM
-    gaps = np.linalg.norm(conformers(ligand) + np.array([0, 0, reach[ligand.donor]]), axis=2) - reach
+    """Raises `CalculationError` if the ligand has no shape that leaves room for a metal of this atomic number."""
+    bond_lengths = (covalent_radii[list(ligand.numbers)] + covalent_radii[metal]) * ANGSTROM
+    from_metal = conformers(ligand) + np.array([0, 0, bond_lengths[ligand.donor]])
+    gaps = np.linalg.norm(from_metal, axis=2) - bond_lengths
     gaps[:, ligand.donor] = np.inf
     if gaps.min(1).max() < 0:
         raise CalculationError(
@@ -156,6 +189,7 @@ def check_buildable(ligand: Ligand, metal: int) -> None:
 
 
 def _aimed(ligand: Ligand, positions: Array) -> Array:
+    """With the donor at the origin, and its lone pair towards -z, where the metal will be."""
     positions = positions - positions[ligand.donor]
     neighbours = [atom.GetIdx() for atom in ligand.molecule.GetAtomWithIdx(ligand.donor).GetNeighbors()]
     if not neighbours:
@@ -167,12 +201,12 @@ def _aimed(ligand: Ligand, positions: Array) -> Array:
         # Bent, as in OH and SH, with the rest of the ligand leaning away from the metal.
         side = positions.sum(0) - away * (positions.sum(0) @ away)
         side = side / np.linalg.norm(side) if np.linalg.norm(side) > 0.1 else normal
-        away = 0.37 * away + 0.93 * side
+        away = 0.37 * away + 0.93 * side  # 112° at the donor
     elif len(bonds) == 2 and ligand.numbers[ligand.donor] in (16, 34, 52):
         if low_puckers(ligand) and normal @ positions.sum(0) < 0:
             normal = -normal  # the metal takes the open face, which on a ring is the equatorial one
         away = away / np.linalg.norm(away) + 1.4 * normal  # thioethers bind pyramidally
-    elif len(bonds) == 3 or np.linalg.norm(away) < 0.2:
+    elif len(bonds) == 3 or np.linalg.norm(away) < 0.2:  # pyramidal or flat: the metal is on the normal
         if len(bonds) == 3:
             normal = np.cross(bonds[1] - bonds[0], bonds[2] - bonds[0])
         away = normal if normal @ away >= 0 else -normal

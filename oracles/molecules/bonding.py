@@ -1,4 +1,4 @@
-"""Bonds and molecules, from distances alone."""
+"""Bonds and molecules, from distances alone. Positions are (atoms, 3) in bohr."""
 
 from collections.abc import Sequence
 
@@ -10,12 +10,15 @@ from scipy.spatial.distance import cdist
 
 from oracles.units import ANGSTROM, Array
 
-REACH = 1.25  # times the sum of two covalent radii
+# Times the sum of two covalent radii, which are those of Cordero et al., Dalton Trans. 2832 (2008),
+# doi:10.1039/b801115j. A larger one finds stretched bonds, but takes close contacts for bonds too.
+BOND_TOLERANCE = 1.25
 
 
 def adjacency(numbers: Sequence[int] | NDArray, positions: Array) -> NDArray:
+    """(atoms, atoms) whether each two are bonded."""
     radii = covalent_radii[list(numbers)] * ANGSTROM
-    return (cdist(positions, positions) < REACH * (radii[:, None] + radii)) & ~np.eye(len(radii), dtype=bool)
+    return (cdist(positions, positions) < BOND_TOLERANCE * (radii[:, None] + radii)) & ~np.eye(len(radii), dtype=bool)
 
 
 def bonded(numbers: Sequence[int] | NDArray, positions: Array) -> NDArray:
@@ -24,5 +27,5 @@ def bonded(numbers: Sequence[int] | NDArray, positions: Array) -> NDArray:
 
 
 def moieties(numbers: Sequence[int], positions: Array) -> NDArray:
-    """Which molecule each atom is in."""
+    """(atoms,) the molecule that each is in, counted from 0."""
     return connected_components(adjacency(numbers, positions), directed=False)[1]

@@ -1,7 +1,7 @@
 """A start geometry for anything that an oracle may be given."""
 
+from collections.abc import Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
 from ase.data import covalent_radii
@@ -15,58 +15,97 @@ from oracles.errors import CalculationError
 from oracles.molecules.assembly import Conformers, assemble
 from oracles.molecules.complex import Complex
 from oracles.molecules.ligand import Ligand
-from oracles.molecules.puckers import bend_rings, best_puckered, chelate_chairs, low_puckers, minimise
+from oracles.molecules.molecule import Molecule
+from oracles.molecules.puckers import (
+    Pucker,
+    bend_rings,
+    best_puckered,
+    chelate_chairs,
+    low_puckers,
+    minimise,
+    with_and_without,
+)
 from oracles.units import ANGSTROM, Array
 
-CONFORMERS = 10
+CONFORMERS = 10  # embedded for a chelate; more miss a low one less often, and cost in proportion
+# Lengths here are RDKit's, in Å.
+SLACKS = (0.05, 0.15, 0.3)  # on the donors' places, tried in turn: more lets a strained chelate bind, further off
+CLEARANCE = 0.75  # past a bond's length, between the metal and the atoms that do not bind it
+MISFIT_WINDOW = 0.3  # a pose whose donors miss their sites by this much more than the best one's is dropped
 
 
-def built(complex_: Any) -> Array:
-    """Positions in bohr: a structure's own, or a complex put together."""
-    if not isinstance(complex_, Complex):
-        return complex_.positions
-    chelates = {sites[0]: _chelate(complex_, ligand, sites) for ligand, sites in complex_.parts if len(sites) > 1}
-    return assemble(complex_, poses=chelates)
+def built(molecule: Molecule) -> Array:
+    """Positions (atoms, 3) in bohr: a structure's own, or those of a complex put together about the origin.
+
+    Raises `CalculationError` if a ligand has no shape that fits.
+    """
+    if not isinstance(molecule, Complex):
+        return molecule.positions
+    chelates = {sites[0]: _chelate(molecule, ligand, sites) for ligand, sites in molecule.parts if len(sites) > 1}
+    return assemble(molecule, poses=chelates)
 
 
 def _chelate(complex_: Complex, ligand: Ligand, sites: tuple[int, ...]) -> Conformers:
-    """Poses by distance geometry, with the metal and the donors held near their ideal places."""
-    donors, metal = [complex_.donors[at] - complex_.atoms_of[at].start for at in sites], len(ligand.numbers)
-    reach = covalent_radii[list(ligand.numbers)] + covalent_radii[complex_.species.numbers[0]]
-    ideal, held = complex_.geometry.directions[list(sites)] * reach[donors, None], Chem.RWMol(ligand.molecule)
-    held.AddAtom(Chem.Atom(complex_.species.numbers[0]))
-    options = rdDistGeom.KDG()
-    options.randomSeed, options.maxIterations = 1, 30
-    options.useRandomCoords, options.embedFragmentsSeparately = True, False
+    """A chelate's poses about the metal, each turned so that its donors lie nearest to their sites."""
+    donors = [complex_.donors[site] - complex_.atoms_of[site].start for site in sites]
+    metal = complex_.numbers[0]
+    bond_lengths = covalent_radii[list(ligand.numbers)] + covalent_radii[metal]
+    ideal = complex_.geometry.directions[list(sites)] * bond_lengths[donors, None]
     with rdBase.BlockLogs():
-        held.UpdatePropertyCache(strict=False)
-        Chem.GetSymmSSSR(held)
-        puckers = low_puckers(ligand)
-        for imposed, slack in product([puckers, ()] if puckers else [()], (0.05, 0.15, 0.3)):
-            # Upper bounds are above the diagonal, lower ones below.
-            bounds = rdDistGeom.GetMoleculeBoundsMatrix(held, doTriangleSmoothing=not imposed)
-            for pucker in imposed:
-                pucker.impose(bounds)
-            steps = Chem.GetDistanceMatrix(ligand.molecule)[donors].min(0)
-            bounds[metal, :metal] = reach + (0.75 - slack) * (steps > 0) * np.where(np.equal(ligand.numbers, 1), 0.9, 1)
-            bounds[metal, donors], bounds[donors, metal] = reach[donors] - slack, reach[donors] + slack
-            for (i, j), apart in np.ndenumerate(cdist(ideal, ideal)):
-                if donors[i] < donors[j]:
-                    up, down = (donors[i], donors[j]), (donors[j], donors[i])
-                    bounds[up], bounds[down] = min(bounds[up], apart + 2 * slack), min(bounds[up], apart) - 3 * slack
-            if DoTriangleSmoothing(bounds):
-                options.SetBoundsMat(bounds)
-                if len(rdDistGeom.EmbedMultipleConfs(held, CONFORMERS, options)):
-                    break
-        else:
-            raise CalculationError(f"ligand {ligand.name!r} cannot be built: its donors do not reach these sites")
-    shapes = [each.GetPositions()[:metal] - each.GetPositions()[metal] for each in held.GetConformers()]
-    fits = [Rotation.align_vectors(ideal, each[donors]) for each in shapes]
-    closest = min(misfit for _, misfit in fits)  # a mirror image may not fit three or more sites
-    poses = [turn.apply(it) for it, (turn, misfit) in zip(shapes, fits, strict=True) if misfit < closest + 0.3]
-    if not puckers and rdMolDescriptors.CalcNumRotatableBonds(ligand.skeleton) < 2:
+        shapes = _embedded_on_metal(ligand, metal, donors, ideal, bond_lengths)
+    fits = [Rotation.align_vectors(ideal, shape[donors]) for shape in shapes]
+    worst_kept = min(misfit for _, misfit in fits) + MISFIT_WINDOW  # a mirror image may not fit three or more sites
+    poses = [turn.apply(shape) for shape, (turn, misfit) in zip(shapes, fits, strict=True) if misfit < worst_kept]
+    if not low_puckers(ligand) and rdMolDescriptors.CalcNumRotatableBonds(ligand.skeleton) < 2:
         return Conformers(np.array(poses) * ANGSTROM, np.zeros(len(poses)))
     return _with_strains(ligand, poses)
+
+
+def _embedded_on_metal(ligand: Ligand, metal: int, donors: list[int], ideal: Array, bond_lengths: Array) -> list[Array]:
+    """Shapes (atoms, 3) about the metal by distance geometry, with the donors as far apart as their `ideal` places.
+
+    `metal` is an atomic number, and `bond_lengths` (atoms,) has the length that each atom's bond to it would have.
+    """
+    molecule = Chem.RWMol(ligand.molecule)
+    molecule.AddAtom(Chem.Atom(metal))
+    molecule.UpdatePropertyCache(strict=False)
+    Chem.GetSymmSSSR(molecule)
+    options = rdDistGeom.KDG()
+    options.randomSeed = 1
+    options.maxIterations = 30
+    options.useRandomCoords = True
+    options.embedFragmentsSeparately = False
+    for imposed, slack in product(with_and_without(low_puckers(ligand)), SLACKS):
+        bounds = _bounds(molecule, imposed, donors, ideal, bond_lengths, slack)
+        if not DoTriangleSmoothing(bounds):
+            continue
+        options.SetBoundsMat(bounds)
+        if len(rdDistGeom.EmbedMultipleConfs(molecule, CONFORMERS, options)):
+            embedded = [conformer.GetPositions() for conformer in molecule.GetConformers()]
+            return [positions[:-1] - positions[-1] for positions in embedded]
+    raise CalculationError(f"ligand {ligand.name!r} cannot be built: its donors do not reach these sites")
+
+
+def _bounds(
+    molecule: Chem.Mol, puckers: Sequence[Pucker], donors: list[int], ideal: Array, bond_lengths: Array, slack: float
+) -> Array:
+    """RDKit's distance bounds, for a ligand with the metal as its last atom: upper above the diagonal, lower below."""
+    metal = molecule.GetNumAtoms() - 1
+    bounds = rdDistGeom.GetMoleculeBoundsMatrix(molecule, doTriangleSmoothing=not puckers)
+    for pucker in puckers:
+        pucker.impose(bounds)
+    # Hydrogen may come a little nearer.
+    shares = np.array([0.9 if atom.GetAtomicNum() == 1 else 1.0 for atom in molecule.GetAtoms()])[:metal]
+    bounds[metal, :metal] = bond_lengths + (CLEARANCE - slack) * shares
+    bounds[metal, donors] = bond_lengths[donors] - slack
+    bounds[donors, metal] = bond_lengths[donors] + slack
+    for (i, j), distance in np.ndenumerate(cdist(ideal, ideal)):
+        first, second = donors[i], donors[j]
+        if first < second:
+            widest = bounds[first, second]  # that the ligand's own bonds allow
+            bounds[first, second] = min(widest, distance + 2 * slack)
+            bounds[second, first] = min(widest, distance) - 3 * slack
+    return bounds
 
 
 def _with_strains(ligand: Ligand, poses: list[Array]) -> Conformers:

@@ -17,7 +17,7 @@ _PAIR = r"([+-]?\d)[\s,]+([1-9])"  # Gaussian's charge and multiplicity
 
 
 def comment_keys(comment: str) -> dict[str, str]:
-    """As text: ASE's reader would make numbers of names such as 007."""
+    """Its key=value pairs, with the keys in lower case. Values stay text, where ASE would make 7 of the name 007."""
     return {
         key.lower(): re.sub(r'\\([\\"])', r"\1", "".join(value)).rstrip(",;")
         for key, *value in _KEY_AND_VALUE.findall(comment)
@@ -25,14 +25,18 @@ def comment_keys(comment: str) -> dict[str, str]:
 
 
 def stated_species(comment: str, numbers: Sequence[int], charge: int | None, multiplicity: int | None) -> Species:
-    """The arguments stand in for what the comment does not say. Raises `ValueError` where it is ambiguous."""
+    """These atoms, with the charge and multiplicity that the comment gives. Raises `ValueError` where it is ambiguous.
+
+    `charge` and `multiplicity` stand in for what it does not say. Failing those, the molecule is a neutral singlet.
+    """
     comment = comment.replace("\N{MINUS SIGN}", "-").strip()
     if pair := re.fullmatch(_PAIR, comment):
         if not _fits(sum(numbers) - int(pair[1]), int(pair[2])):
             raise ValueError(f"{comment!r} cannot be its charge and multiplicity; write charge= and multiplicity=")
         return Species(numbers, int(pair[1]), int(pair[2]))
-    if (text := _value(comment, _CHARGE, spaced=True) or _value(comment, ["q"])) is not None:
-        charge = _whole("charge", re.sub(r"^(\d+)([+-])$", r"\2\1", text))
+    text = _value(comment, _CHARGE, spaced=True) or _value(comment, ["q"])
+    if text is not None:
+        charge = _whole("charge", re.sub(r"^(\d+)([+-])$", r"\2\1", text))  # 2+ is +2
     elif charge is None:
         pairs = rf"(?!0[\s,]+1\b){_PAIR}|[+-][1-9]"
         _refuse_loose(comment, rf"{pairs}|(?:mono|di|tri)?(?:an|cat)ion(?:ic)?", "charge")
@@ -71,10 +75,12 @@ def _whole(key: str, text: str, lowest: int = -99) -> int:
 
 
 def _fits(electrons: int, multiplicity: int | Fraction) -> bool:
+    """Whether so many electrons can have this multiplicity."""
     return multiplicity >= 1 and (electrons + multiplicity) % 2 == 1
 
 
 def _multiplicity(comment: str, electrons: int, given: int | None) -> int | None:
+    """The one that the comment states, if any. Where that can be read in two ways, `given` may choose."""
     if (text := _value(comment, _MULTIPLICITY, spaced=True)) is not None:
         return _STATES.index(text.lower()) + 1 if text.lower() in _STATES else _whole("multiplicity", text, 1)
     if (text := _value(comment, _UNPAIRED, spaced=True)) is not None:
@@ -89,13 +95,15 @@ def _multiplicity(comment: str, electrons: int, given: int | None) -> int | None
         spin = Fraction(text)
         readings = {"spin": {spin, spin + 1, 2 * spin + 1}, "M": {spin}}.get(key, {2 * spin + 1})
         fitting = sorted(int(reading) for reading in readings if _fits(electrons, reading))
-        if len(fitting) == 1 or given in fitting:
-            return fitting[0] if len(fitting) == 1 else given
-        meaning = f"could be multiplicity {' or '.join(map(str, fitting))}"
-        raise ValueError(
-            f"{key}={text} {meaning if fitting else f'does not fit its {electrons} electrons'}; "
-            "write charge= and multiplicity= on its comment line"
-        )
+        if len(fitting) == 1:
+            return fitting[0]
+        if given in fitting:
+            return given
+        if fitting:
+            trouble = f"could be multiplicity {' or '.join(map(str, fitting))}"
+        else:
+            trouble = f"does not fit its {electrons} electrons"
+        raise ValueError(f"{key}={text} {trouble}; write charge= and multiplicity= on its comment line")
     return None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, permutations
+from itertools import permutations
 
 import numpy as np
 from ase.data import atomic_numbers
@@ -16,14 +16,18 @@ from oracles.molecules.species import Species
 
 @dataclass(frozen=True)
 class Complex:
-    """Its atoms are numbered metal first, then ligand by ligand."""
+    """Its atoms are numbered from 0: the metal first, then ligand by ligand.
+
+    `ligands` has one entry for each site of the geometry. A chelate is thus listed at each of its sites, as
+    `Ligand.bound_through` the donor that binds there.
+    """
 
     metal: str
     oxidation_state: int
     geometry: Geometry
     ligands: tuple[Ligand, ...]
     multiplicity: int = 1
-    chelates: tuple[tuple[int, ...], ...] = ()  # sites that one ligand spans; each holds that ligand's `tooth`
+    chelates: tuple[tuple[int, ...], ...] = ()  # the sites that each chelate spans
 
     @cached_property
     def parts(self) -> list[tuple[Ligand, tuple[int, ...]]]:
@@ -32,42 +36,53 @@ class Complex:
 
     @property
     def charge(self) -> int:
+        """The metal's oxidation state, plus the formal charges of its ligands."""
         return self.oxidation_state + sum(ligand.charge for ligand, _ in self.parts)
 
     @cached_property
     def species(self) -> Species:
+        """Its elements in order, charge and multiplicity."""
         numbers = (atomic_numbers[self.metal], *(n for ligand, _ in self.parts for n in ligand.numbers))
         return Species(numbers, self.charge, self.multiplicity)
+
+    @property
+    def numbers(self) -> Sequence[int]:
+        """The atomic number of each atom."""
+        return self.species.numbers
 
     @cached_property
     def atoms_of(self) -> list[range]:
         """The atoms of each site's ligand."""
-        starts = accumulate((len(ligand.numbers) for ligand, _ in self.parts), initial=1)
-        own = {
-            site: range(at, at + len(it.numbers))
-            for at, (it, sites) in zip(starts, self.parts, strict=False)
-            for site in sites
-        }
-        return [own[site] for site in sorted(own)]
+        by_site = {}
+        start = 1
+        for ligand, sites in self.parts:
+            atoms = range(start, start + len(ligand.numbers))
+            by_site |= dict.fromkeys(sites, atoms)
+            start = atoms.stop
+        return [by_site[site] for site in sorted(by_site)]
 
     @cached_property
     def donors(self) -> list[int]:
-        own = {}
+        """The atom that binds the metal at each site."""
+        by_site = {}
         for ligand, sites in self.parts:
-            for site, atom in zip(sites, self._bite(ligand, sites), strict=True):
-                own[site] = self.atoms_of[site][atom]
-        return [own[site] for site in sorted(own)]
+            for site, atom in zip(sites, self._donors_by_site(ligand, sites), strict=True):
+                by_site[site] = self.atoms_of[site][atom]
+        return [by_site[site] for site in sorted(by_site)]
 
     @cached_property
     def bonds(self) -> list[tuple[int, int]]:
-        inner = [(self.atoms_of[sites[0]], ligand) for ligand, sites in self.parts]
-        return [(0, donor) for donor in self.donors] + [
-            (atoms[i], atoms[j]) for atoms, ligand in inner for i, j in ligand.bonds
-        ]
+        """Pairs of atoms: the metal with each site's donor, and then the bonds within the ligands."""
+        bonds = [(0, donor) for donor in self.donors]
+        for ligand, sites in self.parts:
+            atoms = self.atoms_of[sites[0]]
+            bonds += [(atoms[i], atoms[j]) for i, j in ligand.bonds]
+        return bonds
 
     def arms(self, site: int) -> list[int]:
         """The atoms of a site's ligand that are bonded to its donor."""
-        return [sum(bond) - self.donors[site] for bond in self.bonds if self.donors[site] in bond and 0 not in bond]
+        donor = self.donors[site]
+        return [j if i == donor else i for i, j in self.bonds if donor in (i, j) and 0 not in (i, j)]
 
     def canonical(self) -> Complex:
         """The same complex, turned so that nothing computed from it depends on how its sites were listed."""
@@ -82,16 +97,22 @@ class Complex:
     def __str__(self) -> str:
         return self.metal + "".join(f"({ligand.name})" for ligand, _ in self.parts)
 
-    def _bite(self, ligand: Ligand, sites: tuple[int, ...]) -> Sequence[int]:
-        """Its donor for each of its sites: the tooth that the site holds, and neighbours in the chain side by side."""
+    def _donors_by_site(self, ligand: Ligand, sites: tuple[int, ...]) -> Sequence[int]:
+        """The ligand's donor for each of its sites, numbered within the ligand.
+
+        Each is of the kind that its site holds. Where that leaves a choice, donors that are near in the chain take
+        sites that are near in space.
+        """
         if len(sites) == 1:
             return [ligand.donor]
-        teeth, steps = [self.ligands[site] for site in sites], Chem.GetDistanceMatrix(ligand.molecule)
+        held = [self.ligands[site] for site in sites]
+        bonds_between = Chem.GetDistanceMatrix(ligand.molecule)
         cosines = self.geometry.directions[list(sites)] @ self.geometry.directions[list(sites)].T
-        fitting = [each for each in permutations(ligand.donors) if [*map(ligand.bound_through, each)] == teeth]
-        return min(fitting, key=lambda each: (steps[np.ix_(each, each)] * cosines).sum())
+        fitting = [donors for donors in permutations(ligand.donors) if list(map(ligand.bound_through, donors)) == held]
+        return min(fitting, key=lambda donors: (bonds_between[np.ix_(donors, donors)] * cosines).sum())
 
 
 def site_groups(count: int, chelates: Sequence[tuple[int, ...]]) -> list[tuple[int, ...]]:
-    spanned = {site for each in chelates for site in each}
+    """The sites of each ligand molecule, among `count` sites, in the order of their first."""
+    spanned = {site for sites in chelates for site in sites}
     return sorted([*chelates, *((site,) for site in range(count) if site not in spanned)])

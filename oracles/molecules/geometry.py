@@ -1,5 +1,6 @@
 """Coordination geometries, and the rotations that permute their sites."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
@@ -12,18 +13,19 @@ from oracles.units import Array
 _TRIANGLE = [(1, 0, 0), (-1, 3**0.5, 0), (-1, -(3**0.5), 0)]
 _SQUARE = [(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)]
 _AXIS = [(0, 0, 1), (0, 0, -1)]
-SITES: dict[str, list] = {
+# The directions of each geometry's sites from the metal, of any length.
+SITES: dict[str, Sequence[tuple[float, float, float]]] = {
     "linear": _AXIS,
     "square-planar": _SQUARE,
     "tetrahedral": [(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)],
-    "trigonal-bipyramidal": _TRIANGLE + _AXIS,
-    "octahedral": _SQUARE + _AXIS,
+    "trigonal-bipyramidal": [*_TRIANGLE, *_AXIS],
+    "octahedral": [*_SQUARE, *_AXIS],
 }
 
 
 @dataclass(frozen=True)
 class Geometry:
-    """Sites go round the ring first; axial ones come last."""
+    """One of `SITES`. Its length is its number of sites, which go round the ring first; axial ones come last."""
 
     name: str
 
@@ -44,11 +46,11 @@ class Geometry:
         """The site permutations that a proper rotation makes, the identity first."""
         sites = self.directions
         found = []
-        for order in permutations(range(len(sites))):
-            moved = sites[list(order)]
+        for permutation in permutations(range(len(sites))):
+            moved = sites[list(permutation)]
             # A flat set's mirror image is also a rotation of it, so a determinant of zero passes.
             if np.allclose(moved @ moved.T, sites @ sites.T) and np.linalg.det(moved.T @ sites) > -1e-9:
-                found.append(order)
+                found.append(permutation)
         return tuple(found)
 
     def keeping(self, chelates: tuple[tuple[int, ...], ...]) -> tuple[tuple[int, ...], ...]:
@@ -56,4 +58,8 @@ class Geometry:
         if not chelates:
             return self.rotations
         spans = set(map(frozenset, chelates))
-        return tuple(it for it in self.rotations if {frozenset(it[at] for at in each) for each in spans} == spans)
+        return tuple(
+            rotation
+            for rotation in self.rotations
+            if {frozenset(rotation[site] for site in span) for span in spans} == spans
+        )

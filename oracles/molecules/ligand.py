@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 from rdkit import Chem, rdBase
 
@@ -10,11 +9,15 @@ from oracles.errors import SetupError
 from oracles.molecules.slips import likely_meant, odd_atoms, oddity
 
 MAX_SMILES_LENGTH = 2000
+MAX_DONORS = 6
 
 
 @dataclass(frozen=True)
 class Ligand:
-    """Two ligands are equal when their structures are, whatever their names and however they were written."""
+    """Two ligands are equal when their structures are, whatever their names and however they were written.
+
+    Making one raises `SetupError` for a SMILES that cannot be a ligand's. Atoms are numbered as in `molecule`.
+    """
 
     name: str = field(compare=False)
     smiles: str
@@ -25,6 +28,7 @@ class Ligand:
 
     @property
     def key(self) -> str:
+        """Its canonical SMILES."""
         return self.smiles
 
     @cached_property
@@ -39,30 +43,35 @@ class Ligand:
 
     @cached_property
     def donors(self) -> list[int]:
+        """The atoms that bind the metal, in the order of their marks."""
         marked = [(atom.GetAtomMapNum(), atom.GetIdx()) for atom in self.skeleton.GetAtoms() if atom.GetAtomMapNum()]
         return [index for _, index in sorted(marked)]
 
     @property
     def donor(self) -> int:
+        """The atom with mark 1."""
         return self.donors[0]
 
     def bound_through(self, donor: int) -> Ligand:
         """As the site of one donor sees it: that has mark 1, and the others 2."""
         seen = Chem.Mol(self.skeleton)
-        for each in self.donors:
-            seen.GetAtomWithIdx(each).SetAtomMapNum(1 + (each != donor))
+        for index in self.donors:
+            seen.GetAtomWithIdx(index).SetAtomMapNum(1 if index == donor else 2)
         return Ligand(self.name, Chem.MolToSmiles(seen))
 
     @cached_property
     def numbers(self) -> tuple[int, ...]:
+        """The atomic number of each atom."""
         return tuple(atom.GetAtomicNum() for atom in self.molecule.GetAtoms())
 
     @cached_property
     def bonds(self) -> tuple[tuple[int, int], ...]:
+        """Pairs of atoms."""
         return tuple((bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) for bond in self.molecule.GetBonds())
 
     @cached_property
     def charge(self) -> int:
+        """The sum of its formal charges."""
         return Chem.GetFormalCharge(self.molecule)
 
     @property
@@ -91,14 +100,18 @@ class Ligand:
 
     def check_meant(self) -> None:
         """Raises `SetupError` if its SMILES is most likely a slip for another molecule's, unless `as_written`."""
-        if self.as_written or not (odd := odd_atoms(self.skeleton)):
+        if self.as_written:
+            return
+        odd = odd_atoms(self.skeleton)
+        if not odd:
             return
         raise SetupError(
             f"ligand {self.name!r}: in {self.smiles}, {oddity(odd[0])}. {_suggestion(self.skeleton)}"
             "If it is meant, write yes in a column `as_written`; in Python, Ligand(name, smiles, as_written=True)"
         )
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, str | bool]:
+        """Without the cached molecules, which are quick to make again."""
         return {"name": self.name, "smiles": self.smiles, "as_written": self.as_written}
 
 
@@ -117,6 +130,7 @@ def _parse(smiles: str, sanitize: bool = True) -> Chem.Mol | None:
 
 
 def _canonical(name: str, smiles: str) -> str:
+    """RDKit's canonical SMILES, with no hydrogen as an atom of its own unless it is a donor."""
     if len(smiles) > MAX_SMILES_LENGTH:
         raise SetupError(f"ligand {name!r}: its SMILES is over the limit of {MAX_SMILES_LENGTH} characters")
     where = f"ligand {name!r}: the SMILES {smiles!r}"
@@ -131,7 +145,7 @@ def _canonical(name: str, smiles: str) -> str:
     marks = [atom.GetAtomMapNum() for atom in molecule.GetAtoms() if atom.GetAtomMapNum()]
     if 1 not in marks:
         raise SetupError(f"{where} has no donor mark; give the atom that binds atom map 1, as in C[P:1](C)C")
-    if marks.count(1) > 1 or len(marks) > 6:
+    if marks.count(1) > 1 or len(marks) > MAX_DONORS:
         raise SetupError(f"{where} marks {len(marks)} donor atoms; mark one :1, and up to five more :2, :3 and so on")
     if len(Chem.GetMolFrags(molecule)) > 1:
         raise SetupError(f"{where} is more than one molecule; leave out counter-ions and solvent")

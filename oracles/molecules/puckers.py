@@ -1,9 +1,12 @@
 """The low puckers of a ligand's saturated rings.
 
 Distance geometry gives a chair no preference over a twist-boat, and no force field's minimiser turns one into the
-other. Sampling a whole ligand seldom gets all its rings right at once, so each ring system is sampled alone, and its
+other. Sampling a whole ligand seldom gets all its rings right atom once, so each ring system is sampled alone, and its
 best shape is then imposed on the ligand: as distances, which put the substituents in place but hardly tell puckers
 apart, and then as torsions. Units here are RDKit's: Å, degrees and kcal/mol.
+
+The scheme is our own. Rings are sampled by srETKDGv3: Wang, Witek, Landrum and Riniker, J. Chem. Inf. Model. 60, 2044
+(2020), doi:10.1021/acs.jcim.0c00025.
 """
 
 from collections.abc import Sequence
@@ -20,9 +23,9 @@ from scipy.spatial.distance import pdist, squareform
 from oracles.molecules.ligand import Ligand
 from oracles.units import Array
 
-LARGEST_RING = 8
-SAMPLES = 20
-SLACK = 0.03  # on each imposed distance
+LARGEST_RING = 8  # atoms; a larger ring has too many puckers to sample
+SAMPLES = 20  # of each ring system; more miss the lowest pucker less often, and cost in proportion
+SLACK = 0.03  # on each imposed distance; less holds the shape better, and fails to embed more often
 DRIFT = 30  # of any torsion, past which a ring has another pucker
 AXIAL_COST = 1.5  # for each axial substituent: more than sampling may lose by missing an equatorial one's best rotamer
 WIDEST_BITE = 3.6  # between donors of one ring that bind one metal
@@ -33,10 +36,12 @@ type Torsion = tuple[int, int, int, int]
 
 @dataclass(frozen=True, eq=False)
 class Pucker:
+    """One shape of a ring system. Its atoms are numbered as in the ligand."""
+
     atoms: list[int]  # of a ring system, and some that it carries
     distances: Array  # (atoms, atoms)
     torsions: list[Torsion]  # about the ring bonds
-    angles: Array
+    angles: Array  # (torsions,)
 
     def impose(self, bounds: Array) -> None:
         """Narrows RDKit's bounds matrix in place: upper bounds are above the diagonal, and lower ones below."""
@@ -44,12 +49,13 @@ class Pucker:
         bounds[block] = np.triu(self.distances + SLACK, 1) + np.tril(self.distances - SLACK, -1)
 
     def nearest_angles(self, conformer: Chem.Conformer) -> Array:
-        """Of this pucker or of its mirror image."""
+        """The torsion angles of this pucker or of its mirror image, whichever are nearer the conformer's."""
         found = _angles(conformer, self.torsions)
-        return min(self.angles, -self.angles, key=lambda angles: np.linalg.norm(_apart(angles, found)))
+        return min(self.angles, -self.angles, key=lambda angles: np.linalg.norm(_differences(angles, found)))
 
     def is_in(self, conformer: Chem.Conformer) -> bool:
-        return bool(_apart(self.nearest_angles(conformer), _angles(conformer, self.torsions)).max() < DRIFT)
+        """Whether the conformer has this pucker, or its mirror image."""
+        return bool(_differences(self.nearest_angles(conformer), _angles(conformer, self.torsions)).max() < DRIFT)
 
 
 @lru_cache(maxsize=256)
@@ -57,7 +63,13 @@ def low_puckers(ligand: Ligand) -> tuple[Pucker, ...]:
     """One for each ring system that has a choice. The metal decides the shape of one that holds several donors."""
     systems = [rings for rings in _flexible_ring_systems(ligand.molecule) if len(rings & set(ligand.donors)) < 2]
     with rdBase.BlockLogs():
-        return tuple(pucker for rings in systems if (pucker := _lowest_pucker(ligand, rings)))
+        lowest = [_lowest_pucker(ligand, rings) for rings in systems]
+    return tuple(pucker for pucker in lowest if pucker)
+
+
+def with_and_without(puckers: Sequence[Pucker]) -> list[Sequence[Pucker]]:
+    """What to impose on an embedding, in turn: the rest of a ligand may forbid its rings their low puckers."""
+    return [puckers, ()] if puckers else [()]
 
 
 def chelate_chairs(ligand: Ligand) -> list[Pucker]:
@@ -65,7 +77,7 @@ def chelate_chairs(ligand: Ligand) -> list[Pucker]:
     if len(ligand.donors) != 2:
         return []
     path = Chem.GetShortestPath(ligand.molecule, *ligand.donors)
-    if len(path) != 5 or any(ligand.molecule.GetAtomWithIdx(at).GetDegree() < 4 for at in path[1:-1]):
+    if len(path) != 5 or any(ligand.molecule.GetAtomWithIdx(atom).GetDegree() < 4 for atom in path[1:-1]):
         return []
     ring = [len(ligand.numbers), *path, len(ligand.numbers)]
     torsions = list(zip(ring, ring[1:], ring[2:], ring[3:], strict=False))
@@ -122,17 +134,19 @@ def _angles(conformer: Chem.Conformer, torsions: Sequence[Sequence[int]]) -> Arr
     return np.array([rdMolTransforms.GetDihedralDeg(conformer, *torsion) for torsion in torsions])
 
 
-def _apart(angles: Array, others: Array) -> Array:
+def _differences(angles: Array, others: Array) -> Array:
+    """The differences between angles, the short way round."""
     return abs((angles - others + 180) % 360 - 180)
 
 
 def _flexible_ring_systems(molecule: Chem.Mol) -> list[set[int]]:
     """Fused rings are one system, and spiro ones two. Flat rings and rigid cages have no choice."""
     rings = [ring for ring in molecule.GetRingInfo().AtomRings() if len(ring) <= LARGEST_RING]
-    graph, flexible = nx.Graph(), set()
+    graph = nx.Graph()
+    flexible = set()
     for ring in rings:
         nx.add_cycle(graph, ring)
-        saturated = sum(molecule.GetAtomWithIdx(at).GetDegree() == 4 for at in ring)
+        saturated = sum(molecule.GetAtomWithIdx(atom).GetDegree() == 4 for atom in ring)
         unshared = set(ring).difference(*(other for other in rings if other != ring))
         if len(ring) > 3 and saturated >= 3 and len(unshared) >= 3:
             flexible |= unshared
@@ -140,37 +154,43 @@ def _flexible_ring_systems(molecule: Chem.Mol) -> list[set[int]]:
 
 
 def _lowest_pucker(ligand: Ligand, rings: set[int]) -> Pucker | None:
-    steps = Chem.GetDistanceMatrix(ligand.molecule)[sorted(rings)].min(0)
-    ring_donors, atoms = rings & set(ligand.donors), _shaped_atoms(ligand, rings)
-    kept = np.flatnonzero(steps <= 2).tolist()
-    model = _model(ligand.molecule, kept, ring_donors)
+    """Of the ring system with these atoms, sampled with all that is within two bonds of it. None if that fails."""
+    bonds_away = Chem.GetDistanceMatrix(ligand.molecule)[sorted(rings)].min(0)
+    kept = np.flatnonzero(bonds_away <= 2).tolist()
+    atoms = _shaped_atoms(ligand, rings)
+    model = _model(ligand.molecule, kept, rings & set(ligand.donors))
     options = rdDistGeom.srETKDGv3()
-    options.randomSeed, options.maxIterations = 1, 20
+    options.randomSeed = 1
+    options.maxIterations = 20
     if model is None or not len(rdDistGeom.EmbedMultipleConfs(model, SAMPLES, options)):
         return None
-    in_model = {at: index for index, at in enumerate(kept)}
+    in_model = {atom: index for index, atom in enumerate(kept)}
     torsions = _ring_torsions(ligand, rings, atoms)
-    model_torsions = [[in_model[at] for at in torsion] for torsion in torsions]
+    model_torsions = [[in_model[atom] for atom in torsion] for torsion in torsions]
     energies = minimise(model)
     angles = np.array([_angles(conformer, model_torsions) for conformer in model.GetConformers()])
     # An axial substituent is gauche to two ring bonds.
-    substituents = {at for at in atoms if at not in rings and ligand.numbers[at] > 1}
+    substituents = {atom for atom in atoms if atom not in rings and ligand.numbers[atom] > 1}
     exocyclic = [len(substituents.intersection(torsion)) == 1 for torsion in torsions]
     energies += AXIAL_COST / 2 * (abs(angles[:, exocyclic]) < 100).sum(1)
     donors = [in_model[donor] for donor in ligand.donors if donor in atoms]
     for index in np.argsort(energies, kind="stable").tolist():
         positions = model.GetConformer(index).GetPositions()
         if pdist(positions[donors]).max(initial=0) < WIDEST_BITE:
-            return Pucker(atoms, squareform(pdist(positions[[in_model[at] for at in atoms]])), torsions, angles[index])
+            return Pucker(
+                atoms, squareform(pdist(positions[[in_model[atom] for atom in atoms]])), torsions, angles[index]
+            )
     return None
 
 
 def _shaped_atoms(ligand: Ligand, rings: set[int]) -> list[int]:
     """The ring atoms, and the substituents whose side the pucker fixes."""
-    graph, atoms = nx.Graph(ligand.bonds), set(rings)
-    for at in rings:
+    graph = nx.Graph(ligand.bonds)
+    atoms = set(rings)
+    for atom in rings:
         # A hydrogen matters only on a donor, where it says which side is left for the metal.
-        substituents = {other for other in graph[at].keys() - rings if ligand.numbers[other] > 1 or at in ligand.donors}
+        outside = graph[atom].keys() - rings
+        substituents = {other for other in outside if ligand.numbers[other] > 1 or atom in ligand.donors}
         # Of two on one atom, either may be axial: that is left to strain and crowding in the complex.
         if len(substituents) == 1:
             atoms |= substituents
@@ -178,6 +198,7 @@ def _shaped_atoms(ligand: Ligand, rings: set[int]) -> list[int]:
 
 
 def _ring_torsions(ligand: Ligand, rings: set[int], atoms: list[int]) -> list[Torsion]:
+    """Every torsion among `atoms` about a ring bond."""
     graph = nx.Graph(ligand.bonds).subgraph(atoms)
     bonds = [(b, c) for b, c in ligand.bonds if b in rings and c in rings]
     return [(a, b, c, d) for b, c in bonds for a in graph[b] for d in graph[c] if len({a, b, c, d}) == 4]

@@ -29,12 +29,14 @@ def odd_atoms(molecule: Chem.Mol) -> list[Chem.Atom]:
 
 
 def has_carbene(molecule: Chem.Mol) -> bool:
+    """Whether it has a neutral C, Si, Ge or Sn with two bonds."""
     return molecule.HasSubstructMatch(_CARBENE)
 
 
 def oddity(atom: Chem.Atom) -> str:
     """What is odd about one of `odd_atoms`."""
-    if count := atom.GetNumRadicalElectrons():
+    count = atom.GetNumRadicalElectrons()
+    if count:
         electrons = "an unpaired electron" if count == 1 else f"{count} unpaired electrons"
         return f"{atom.GetSymbol()} has {electrons}: an atom in brackets has only the H and the charge written there"
     return f"the donor {atom.GetSymbol()} is neutral and keeps its hydrogen, so the whole molecule would bind"
@@ -44,7 +46,8 @@ def likely_meant(molecule: Chem.Mol) -> list[str]:
     """SMILES of sound ligands that differ from this one only in charges and hydrogens. It need not be valid."""
     found = []
     with rdBase.BlockLogs():
-        for mended in _recharged(molecule) if Chem.DetectChemistryProblems(molecule) else _filled(molecule):
+        variants = _recharged(molecule) if Chem.DetectChemistryProblems(molecule) else _filled(molecule)
+        for mended in variants:
             if not Chem.SanitizeMol(mended, catchErrors=True) and not odd_atoms(mended):
                 found.append(Chem.MolToSmiles(mended))
     return list(dict.fromkeys(found))
@@ -58,9 +61,13 @@ def _filled(molecule: Chem.Mol) -> Iterator[Chem.Mol]:
     """With each odd atom's valence made up by negative charge and hydrogens, the likeliest first."""
     odd = odd_atoms(molecule)
     is_x_ligand = any(atom.GetAtomMapNum() for atom in odd) and all(atom.GetNumRadicalElectrons() < 2 for atom in odd)
-    for charge in (1, 0, 2, 3) if is_x_ligand else (0, 1, 2, 3):
+    negative_charges = (1, 0, 2, 3) if is_x_ligand else (0, 1, 2, 3)
+    for charge in negative_charges:
+        if charge >= 2 and any(atom.GetAtomicNum() in (6, 14) for atom in odd):
+            continue  # nobody means a dianion on C or Si
         mended = Chem.Mol(molecule)
-        for atom in (mended.GetAtomWithIdx(atom.GetIdx()) for atom in odd):
+        for original in odd:
+            atom = mended.GetAtomWithIdx(original.GetIdx())
             hydrogens = atom.GetTotalNumHs() + _missing_bonds(atom) - charge
             if hydrogens < 0 or (hydrogens and atom.GetAtomicNum() == 1):
                 break
@@ -68,8 +75,7 @@ def _filled(molecule: Chem.Mol) -> Iterator[Chem.Mol]:
             atom.SetFormalCharge(atom.GetFormalCharge() - charge)
             atom.SetNumRadicalElectrons(0)
         else:
-            if charge < 2 or not any(atom.GetAtomicNum() in (6, 14) for atom in odd):
-                yield mended
+            yield mended
 
 
 def _missing_bonds(atom: Chem.Atom) -> int:

@@ -10,11 +10,12 @@ from oracles.errors import SetupError
 class Species:
     """What stays fixed while the atoms move."""
 
-    numbers: Sequence[int]
+    numbers: Sequence[int]  # atomic numbers
     charge: int = 0
-    multiplicity: int = 1
+    multiplicity: int = 1  # 2S + 1
 
     def check_spin(self, name: object) -> None:
+        """Raises `SetupError`, which calls the molecule `name`, if its electrons cannot have its multiplicity."""
         electrons = sum(self.numbers) - self.charge
         if (electrons + self.multiplicity) % 2 == 0:
             raise SetupError(

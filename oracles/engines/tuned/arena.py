@@ -7,9 +7,14 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+CACHE_LINE = 64  # bytes; arrays start a whole number of these into the buffer
+
 
 class Arena:
-    """Pages are committed only when first written, and faulting them in anew each step is slow."""
+    """A buffer of a fixed size, from which arrays are taken in turn.
+
+    Its pages are committed only when first written. Reusing them saves faulting them in at every step, which is slow.
+    """
 
     def __init__(self, megabytes: float) -> None:
         self._buffer = np.empty(max(int(megabytes * 1e6), 0), np.uint8)
@@ -21,12 +26,12 @@ class Arena:
         if self.used + size > len(self._buffer):
             return None
         array = self._buffer[self.used : self.used + size].view(dtype).reshape(shape)
-        self.used += -(-size // 64) * 64
+        self.used += math.ceil(size / CACHE_LINE) * CACHE_LINE
         return array
 
 
 def emptied_arena(megabytes: float) -> Arena:
-    """Engines that take turns in one thread share one allowance."""
+    """The arena of this thread, whose engines take turns with it. Arrays that were taken before are void."""
     arena = _shared(megabytes, threading.get_ident())
     arena.used = 0
     return arena
@@ -34,4 +39,5 @@ def emptied_arena(megabytes: float) -> Arena:
 
 @lru_cache(maxsize=1)
 def _shared(megabytes: float, thread: int) -> Arena:
+    """`thread` is only the cache's key."""
     return Arena(megabytes)
