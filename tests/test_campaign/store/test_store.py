@@ -88,9 +88,13 @@ def test_a_read_only_campaign_of_an_older_format_can_be_read(example, monkeypatc
 def test_a_failure_s_kind_does_not_hang_on_its_text_and_outlasts_a_retraction(tmp_path):
     names = "PH3", "F", "PH3", "CO"
     failing = campaign(tmp_path, oracle=Instant(lambda c: Outcome("failed", reason="retracted: the H atom")))
-    assert (failing.evaluate(*names).failure, failing.evaluate(*names).blameless) == ("chemistry", False)
-    assert failing.retract(*names).failure == "retracted"
-    assert failing.retract(*names, undo=True).failure == "chemistry"
+    pick, store = failing.evaluate(*names), failing.store
+    assert (pick.failure, pick.blameless) == ("chemistry", False)
+    with store.transaction():
+        store.retract(pick, "a typo")
+        assert store.evaluation(pick.id).failure == "retracted"
+        store.restore(pick.id)
+    assert store.evaluation(pick.id) == pick
 
 
 def test_released_failures_get_their_kinds_from_their_text(tmp_path):
