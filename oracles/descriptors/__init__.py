@@ -3,4 +3,4 @@
 from oracles.units import Array
 
 # A name such as "intra C-N" numbers its entries; one such as "intra C2s-N2s|C2p-N2p" names each.
-Blocks = dict[str, Array]
+type Blocks = dict[str, Array]

@@ -1,4 +1,4 @@
-"""The bag of bonds."""
+"""The bag of bonds: Hansen et al., J. Phys. Chem. Lett. 6, 2326 (2015), doi:10.1021/acs.jpclett.5b00831."""
 
 from itertools import combinations_with_replacement
 
@@ -13,13 +13,20 @@ from oracles.units import Array
 
 
 def bob(species: Species, positions: Array) -> Blocks:
-    """For each pair of elements, the nuclear repulsions in Hartree, the largest first."""
-    numbers, owner = np.array(species.numbers), moieties(species.numbers, positions)
+    """For each pair of elements, the nuclear repulsions Z_i Z_j / r_ij in Hartree, the largest first.
+
+    Pairs within a molecule and between molecules have blocks of their own. Positions are (atoms, 3) in bohr.
+    """
+    numbers = np.array(species.numbers)
+    moiety_of = moieties(species.numbers, positions)
     i, j = np.triu_indices(len(numbers), 1)
-    repulsions, pairs = numbers[i] * numbers[j] / pdist(positions), np.sort([numbers[i], numbers[j]], 0).T
-    return {
-        f"{part} {chemical_symbols[one]}-{chemical_symbols[other]}": -np.sort(-repulsions[chosen])
-        for part, within in (("intra", True), ("inter", False))
-        for one, other in combinations_with_replacement(np.unique(numbers), 2)
-        if (chosen := ((owner[i] == owner[j]) == within) & (pairs == (one, other)).all(1)).any()
-    }
+    repulsions = numbers[i] * numbers[j] / pdist(positions)
+    elements = np.sort([numbers[i], numbers[j]], 0).T
+    within = moiety_of[i] == moiety_of[j]
+    bags = {}
+    for part, in_part in [("intra", within), ("inter", ~within)]:
+        for one, other in combinations_with_replacement(np.unique(numbers), 2):
+            in_bag = in_part & (elements == (one, other)).all(1)
+            if in_bag.any():
+                bags[f"{part} {chemical_symbols[one]}-{chemical_symbols[other]}"] = -np.sort(-repulsions[in_bag])
+    return bags

@@ -23,8 +23,10 @@ RADII = """
 
 
 def electronegativities(numbers: ArrayLike) -> Array:
+    """Pauling's, in the shape of the atomic numbers."""
     return np.array(ELECTRONEGATIVITIES.split(), float).take(np.subtract(numbers, 1), mode="clip")
 
 
 def radii(numbers: ArrayLike) -> Array:
+    """Covalent radii in Å, in the shape of the atomic numbers."""
     return np.array(RADII.split(), float).take(np.subtract(numbers, 1), mode="clip")

@@ -123,7 +123,7 @@ def test_a_bad_level_is_explained(level, cause):
         Level.parse(level)
 
 
-def test_the_cheap_surface_lacks_xtb_s_bump_where_h2_binds():
+def test_the_baseline_lacks_xtb_s_bump_where_h2_binds():
     adduct = Adduct.of(space().find(["PH3", "Br", "PH3", "CO"]).complex)[0]
     start, lift = adduct.start(1.6), np.outer(np.arange(14) >= 12, [0, 0, 1])
 
@@ -137,5 +137,6 @@ def test_the_cheap_surface_lacks_xtb_s_bump_where_h2_binds():
 def test_xtb_gives_the_same_on_pyscf_s_blas():
     water = "Xtb(Species((8, 1, 1)))(numpy.array([[0, 0, 0], [0, 1.4, 1.1], [0, -1.4, 1.2]]))[0]"
     script = "import numpy; from oracles.engines.xtb import *; {}; print(" + water + ")"
-    own, lent = (subprocess.check_output([sys.executable, "-c", script.format(it)]) for it in (0, "borrow_openblas()"))
-    assert float(lent) == pytest.approx(float(own), abs=1e-10)
+    usual = subprocess.check_output([sys.executable, "-c", script.format("pass")])
+    borrowed = subprocess.check_output([sys.executable, "-c", script.format("borrow_openblas()")])
+    assert float(borrowed) == pytest.approx(float(usual), abs=1e-10)

@@ -65,20 +65,23 @@ def rings(complex_, positions):
 )
 def test_saturated_rings_are_built_in_their_low_puckers(smiles, expected):
     complex_ = complex_of(smiles)
-    check_bonds(complex_, positions := built(complex_))
+    positions = built(complex_)
+    check_bonds(complex_, positions)
     check_isomer(complex_, positions)
     assert rings(complex_, positions) == expected
 
 
 def test_donors_are_axial_where_equatorial_ones_could_not_chelate():
     complex_ = complex_of("[NH2:1][C@@H]1CCC[C@@H](C1)[NH2:2]")
-    check_bonds(complex_, positions := built(complex_))
+    positions = built(complex_)
+    check_bonds(complex_, positions)
     assert "chair a a" in rings(complex_, positions)
 
 
 def test_tricyclohexylphosphine_has_chairs_when_crowded_and_when_relaxed():
     crowded, mixed = complex_of(PCY3, trans=PCY3), complex_of(PCY3)
-    check_bonds(crowded, positions := built(crowded))
+    positions = built(crowded)
+    check_bonds(crowded, positions)
     assert rings(crowded, positions) == ["chair e"] * 6
     assert rings(mixed, relaxed(mixed, 1e-4).positions) == ["chair e"] * 3
 

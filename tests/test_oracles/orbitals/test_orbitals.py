@@ -60,23 +60,24 @@ def test_zeise_s_salt_shows_donation_and_back_donation(tmp_path, level):
 
 def test_diborane_has_two_three_centre_bonds():
     found = analysed([5, 5, *[1] * 6], DIBORANE)
-    assert sorted(each.atoms for each in found.orbitals if each.kind == "3C") == [(0, 1, 2), (0, 1, 3)]
-    assert sum(each.occupancy for each in found.orbitals) == pytest.approx(12, abs=1e-6)
+    assert sorted(orbital.atoms for orbital in found.orbitals if orbital.kind == "3C") == [(0, 1, 2), (0, 1, 3)]
+    assert sum(orbital.occupancy for orbital in found.orbitals) == pytest.approx(12, abs=1e-6)
 
 
 @pytest.mark.parametrize("level", ["xtb", "pbe/def2-svp"])
 def test_an_unpaired_electron_is_a_half_filled_lone_pair(level):
     found = analysed([6, 1, 1, 1], [(0, 0, 0), (1.08, 0, 0), (-0.54, 0.935, 0), (-0.54, -0.935, 0)], level, 2)
-    assert [each.occupancy for each in found.orbitals if each.kind == "LP"] == pytest.approx([1], abs=0.02)
+    assert [orbital.occupancy for orbital in found.orbitals if orbital.kind == "LP"] == pytest.approx([1], abs=0.02)
 
 
 def test_our_graph_of_a_published_complex_is_the_published_one(tmp_path, reference):
     with tarfile.open(reference / "nbo/graphs.tar.xz") as archive:
-        member = next(each for each in archive if "dft-iz_1_dft-iz_1_dft-co_1_fluoride" in each.name)
+        member = next(member for member in archive if "dft-iz_1_dft-iz_1_dft-co_1_fluoride" in member.name)
         archive.extract(member, tmp_path, filter="data")
     theirs = read_gml(tmp_path / member.name)
     nodes = theirs.nodes.values()
-    ours = undirected(analysed([it["atomic_number"] for it in nodes], [it["position"] for it in nodes], "pbe/def2-svp"))
+    numbers = [node["atomic_number"] for node in nodes]
+    ours = undirected(analysed(numbers, [node["position"] for node in nodes], "pbe/def2-svp"))
     assert set(map(frozenset, ours.edges)) == set(map(frozenset, theirs.edges))
     assert all(abs(ours.nodes[at]["natural_charge"] - theirs.nodes[at]["natural_charge"]) < 0.005 for at in ours)
     assert "barrier" in theirs.graph["targets"] and to_data(theirs).u.shape == (1, 4)
@@ -109,7 +110,6 @@ def test_outliers_are_judged_among_their_own_metal():
 def test_a_campaign_picks_by_xtb_graphs_and_pays_for_them_once(tmp_path, model):
     few = space(exclude=["AsH3", "CNH"])
     for budget in (8, 9):
-        each = campaign(tmp_path, space=few, model=model, budget={"evaluations": budget})
-        each.run()
+        campaign(tmp_path, space=few, model=model, budget={"evaluations": budget}).run()
     assert query(tmp_path, "SELECT method FROM rounds")[1:] == [("confidence-bound",)] * 2
     assert query(tmp_path, "SELECT count(*), total(core_seconds) > 0.1 FROM overheads") == [(1, 1)]
