@@ -81,7 +81,7 @@ class JobResult:
     def from_dict(cls, fields: dict[str, Any]) -> JobResult:
         """The inverse of `dataclasses.asdict`."""
         outcome = Outcome.from_dict(fields["outcome"]) if fields["outcome"] else None
-        return cls(**fields | {"outcome": outcome})
+        return replace(cls(**fields), outcome=outcome)
 
     def __str__(self) -> str:
         text: str = self.state
