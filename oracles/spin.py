@@ -1,9 +1,10 @@
-"""Whether a closed shell is the ground state. The orbital gap screens, so only a doubtful one pays for a triplet."""
+"""Whether a closed shell is the ground state. The orbital gap screens, so only a narrow one pays for a triplet."""
 
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from ase import units
@@ -13,10 +14,10 @@ from oracles.engines.baseline import SmoothXtb
 from oracles.engines.dft import Dft
 from oracles.engines.level import Level
 from oracles.errors import CalculationError
-from oracles.molecules.complex import Complex
 from oracles.molecules.integrity import site_angles
+from oracles.molecules.molecule import Molecule
 from oracles.molecules.species import Species
-from oracles.optimize.internals import Distances, Restraint
+from oracles.optimize.internals import Bond, Distances, Restraint
 from oracles.optimize.journal import Journal
 from oracles.optimize.priors import delta_model_for
 from oracles.optimize.relaxing import bonds_of
@@ -26,22 +27,29 @@ from oracles.units import KCAL, Array
 
 log = logging.getLogger(__name__)
 
-# In eV: the GGA gap below which a triplet may compete, and what full exact exchange adds to it. Compact orbitals gain
-# the most from parallel spins.
-COMPACT_SHELLS = 2.5, 14.0
-OTHER_METALS = 1.1, 7.0
-MAIN_GROUP = 2.5, 10.0
+
+class GapScreen(NamedTuple):
+    """The orbital gap in eV below which a triplet may compete. A wider one misses fewer, and costs more SCFs."""
+
+    semilocal: float  # with a GGA
+    per_exact_exchange: float  # what full exact exchange adds to that
+
+
+# Compact orbitals gain the most from parallel spins.
+COMPACT_SHELLS = GapScreen(2.5, 14.0)
+OTHER_METALS = GapScreen(1.1, 7.0)
+MAIN_GROUP = GapScreen(2.5, 10.0)
 META_GGA_EXCHANGE = 0.07  # a meta-GGA's gap is wider too, as if by this share of exact exchange
 XTB_OTHER_METALS = 0.9  # eV; xTB's gaps of their complexes are narrower than DFT's
 
 LARGEST_RELAXATION = 60 * KCAL  # that a triplet may gain on leaving the singlet's geometry, where it may change state
 UNSTABLE_WITHIN = 35 * KCAL  # a closed shell breaks its symmetry only if the vertical triplet is this near
-RESOLUTION = 0.1 * KCAL
+RESOLUTION = 0.1 * KCAL  # states that are closer count as one
 # A triplet this near may really be the lower. Without exact exchange, compact shells pair too readily.
 FUNCTIONAL_ERROR, SEMILOCAL_COMPACT_ERROR = 3 * KCAL, 8 * KCAL
-ROUGH = 0.3 * KCAL
+TRIPLET_TOLERANCE = 0.3 * KCAL  # of its relaxation: well within the functional's error, and quick to reach
 MAX_STEPS = 20
-PUCKER = 0.3  # bohr
+PUCKER = 0.3  # bohr that each donor of a square plane is moved out of it, so that a triplet can find its tetrahedron
 
 
 class LowerStateError(CalculationError):
@@ -49,11 +57,12 @@ class LowerStateError(CalculationError):
 
 
 def spin_doubt(
-    engine: Dft, complex_: Complex, positions: Array, energy: float, journal: Journal, relax: bool = True
+    engine: Dft, molecule: Molecule, positions: Array, energy: float, journal: Journal, relax: bool = True
 ) -> str:
     """Why the closed shell with this energy may not be the ground state; "" if it is, or the engine's is an open shell.
 
-    Raises `LowerStateError` if it is unstable or a triplet lies below it.
+    Positions are (atoms, 3) in bohr, and the energy is in Hartree. Raises `LowerStateError` if it is unstable or a
+    triplet lies below it.
 
     It costs nothing if the gap is wide and the engine last ran at or beside `positions`. Every step that it takes goes
     into the journal. Without `relax`, the triplet keeps the singlet's geometry.
@@ -69,11 +78,13 @@ def spin_doubt(
         return ""
     log.info("the orbital gap is only %.2f eV; trying the triplet", gap)
     paired, homo, lumo = orbitals[:, : pairs - 1], orbitals[:, pairs - 1], orbitals[:, pairs]
-    triplet, margin = engine.unrestricted(np.c_[paired, homo, lumo], paired), _functional_error(engine)
+    triplet = engine.unrestricted(np.c_[paired, homo, lumo], paired)
+    margin = _functional_error(engine)
     try:
         above = _energy_at(positions, triplet, journal, "vertical triplet") - energy
         log.info("the vertical triplet is at %+.1f kcal/mol", above / KCAL)
         if -RESOLUTION < above < UNSTABLE_WITHIN:
+            # Noodleman's broken-symmetry state, J. Chem. Phys. 74, 5737 (1981), from (HOMO ± LUMO) / √2.
             alpha, beta = (np.c_[paired, (homo + sign * lumo) / 2**0.5] for sign in (1, -1))
             gain = energy - _energy_at(positions, engine.unrestricted(alpha, beta), journal, "broken symmetry")
             if gain > RESOLUTION:
@@ -82,7 +93,7 @@ def spin_doubt(
                 )
         if relax and -RESOLUTION < above < LARGEST_RELAXATION:
             window = energy - KCAL, energy + margin + 3 * KCAL
-            above = min(above, _relaxed_energy(triplet, complex_, positions, journal, window) - energy)
+            above = min(above, _relaxed_energy(triplet, molecule, positions, journal, window) - energy)
             log.info("the relaxed triplet is at %+.1f kcal/mol or below", above / KCAL)
     except LowerStateError:
         raise
@@ -98,18 +109,20 @@ def spin_doubt(
 def xtb_spin_doubt(species: Species, gap: float) -> str:
     """The same from xTB's gap in eV, which is all that it can tell: it has no spin polarisation."""
     screen = _screen(species.numbers)
-    if species.multiplicity > 1 or gap > (XTB_OTHER_METALS if screen == OTHER_METALS else screen[0]):
+    safe = XTB_OTHER_METALS if screen == OTHER_METALS else screen.semilocal
+    if species.multiplicity > 1 or gap > safe:
         return ""
     return f"the orbital gap is only {gap:.2f} eV, so a triplet may lie below this singlet; DFT can tell, xTB cannot"
 
 
 def safe_gap(numbers: Sequence[int], level: Level) -> float:
-    """In eV. A closed shell with a wider gap is taken to be the ground state."""
-    semilocal, exact = _screen(numbers)
-    return semilocal + exact * (level.exact_exchange + (META_GGA_EXCHANGE if level.is_meta_gga else 0))
+    """In eV. A closed shell with a wider gap is taken to be the ground state. The screen is our own."""
+    screen = _screen(numbers)
+    exact_exchange = level.exact_exchange + (META_GGA_EXCHANGE if level.is_meta_gga else 0)
+    return screen.semilocal + screen.per_exact_exchange * exact_exchange
 
 
-def _screen(numbers: Sequence[int]) -> tuple[float, float]:
+def _screen(numbers: Sequence[int]) -> GapScreen:
     """Ti to Ni and the f block have compact shells."""
     if any(22 <= number <= 28 or 58 <= number <= 70 or number >= 91 for number in numbers):
         return COMPACT_SHELLS
@@ -129,11 +142,13 @@ def _energy_at(positions: Array, engine: Dft, journal: Journal, stage: str) -> f
 
 
 def _relaxed_energy(
-    triplet: Dft, complex_: Complex, positions: Array, journal: Journal, window: tuple[float, float]
+    triplet: Dft, molecule: Molecule, positions: Array, journal: Journal, window: tuple[float, float]
 ) -> float:
     """The lowest that was computed, once that is below the window, or converged, or bound to stay above it."""
-    stage, species, bonds = "triplet", triplet.species, bonds_of(complex_)
-    delta_model = delta_model_for(complex_, species.numbers, bonds, ())
+    stage = "triplet"
+    species = triplet.species
+    bonds = bonds_of(molecule)
+    delta_model = delta_model_for(molecule, species.numbers, bonds, ())
     search = Search(triplet, SmoothXtb(species, triplet.level), delta_model, journal, lambda _: None, MAX_STEPS)
 
     def lowest() -> float:
@@ -148,12 +163,12 @@ def _relaxed_energy(
             optimiser.optimise(tolerance=1e-4)
         return optimiser.positions
 
-    search.rough(stage, start, within=ROUGH, above=window[1], until=lambda _: lowest() < window[0])
+    search.rough(stage, start, within=TRIPLET_TOLERANCE, above=window[1], until=lambda _: lowest() < window[0])
     return lowest()
 
 
 def _towards_tetrahedron(
-    numbers: Sequence[int], bonds: Sequence[tuple[int, int]], positions: Array
+    numbers: Sequence[int], bonds: Sequence[Bond], positions: Array
 ) -> tuple[Array, list[Restraint]]:
     """A square plane with one trans pair raised and the other lowered, and springs that close both to 120°.
 
@@ -166,9 +181,12 @@ def _towards_tetrahedron(
     trans = [[i, j] for i, j in combinations(range(len(donors)), 2) if angles[i, j] > 150]
     if len(donors) != 4 or len(trans) != 2:
         return positions, []
-    normal, puckered, springs = np.linalg.svd(arms)[2][-1], positions.copy(), []
+    normal = np.linalg.svd(arms)[2][-1]
+    puckered = positions.copy()
+    springs = []
     for side, pair in zip((1, -1), trans, strict=True):
         one, other = donors[pair].tolist()
         puckered[[one, other]] += side * PUCKER * normal
-        springs.append(Restraint(Distances([(one, other, 1.0)]), pdist(arms[pair])[0] * np.sin(np.pi / 3), 0.2))
+        closed = pdist(arms[pair])[0] * np.sin(np.pi / 3)
+        springs.append(Restraint(Distances([(one, other, 1.0)]), closed, force_constant=0.2))
     return puckered, springs

@@ -11,18 +11,30 @@ from oracles.errors import CalculationError
 from oracles.molecules.assembly import alike
 from oracles.molecules.complex import Complex
 from oracles.optimize.internals import Bend, Distances, Restraint
-from oracles.optimize.search import Search, Stationary
+from oracles.optimize.search import Search
+from oracles.optimize.stationary import Stationary
 from oracles.units import KCAL, Array
 
 log = logging.getLogger(__name__)
 
-WORTHWHILE = 0.08 * KCAL
-LEAST_DOUBT, MOST_DOUBT = 0.3 * KCAL, 1.0 * KCAL
-OVER = 180  # degrees
-TILT = 90  # tilts a flat ligand the other way, which xTB ranks well enough to be believed
-BENT = 0.5  # bohr that turning a rod over moves its centre
+FLIP = 180  # degrees: turns a ligand over
+TILT = 90  # degrees: tilts a flat ligand the other way, which xTB ranks well enough to be believed
+LEAST_GAIN = 0.08 * KCAL  # for which a rotamer is converged; a smaller one would spend calls on noise
+# How far too high the model surface may put a flipped ligand. Wider margins miss fewer rotamers, and cost DFT calls.
+LEAST_MARGIN, MOST_MARGIN = 0.3 * KCAL, 1.0 * KCAL
+# How near its minimum a rotamer is relaxed before it is judged; and before a second search, if the first fails.
+FIRST_TOLERANCE, SECOND_TOLERANCE = 0.4 * KCAL, 0.05 * KCAL
+BENT = 0.5  # bohr that flipping a linear ligand must move its centre, for that to be another rotamer
 CLASH = 5 * KCAL  # a rigid turn that costs more is relaxed before DFT sees it
 ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth"
+
+
+class _UnsettledError(Exception):
+    """A rotamer's search failed twice."""
+
+    def __init__(self, cause: CalculationError, energy: float | None) -> None:
+        super().__init__(str(cause))
+        self.energy = energy  # the estimate in Hartree, if the search got that far
 
 
 def lowest_rotamer(
@@ -33,66 +45,68 @@ def lowest_rotamer(
     converge: Callable[[str], Stationary],
     held_near: Callable[[Array], Sequence[Restraint]] | None = None,
 ) -> tuple[Stationary, list[str]]:
-    """Tries, one by one, the turns of a ligand that may lie lower, and keeps those that do.
+    """Tries, one by one, the turns of a ligand that may lie below `best`, and keeps those that do.
 
-    At a saddle, `held_near` gives the restraints that keep a rotamer from sliding off it.
-    Also returns a sentence for each rotamer that seems lower still, but could not be converged.
+    `converge` finishes the search that the journal holds under a stage's name. At a saddle, `held_near` gives the
+    restraints that keep a rotamer from sliding off it.
+
+    Returns the lowest point, and a sentence for each rotamer that may be lower still, but could not be converged.
     """
-    unsettled = []
+    unsettled: dict[str, _UnsettledError] = {}
     for site, degrees in _turns(complex_, best.point.positions, at_saddle=held_near is not None):
-        name, here = f"{stage} with {_ligand(complex_, site)} turned by {degrees}°", best.point.positions
-        if known := search.journal.points(name):
-            start: Array | None = known[0].positions
+        name = f"{stage} with {_ligand_name(complex_, site)} turned by {degrees}°"
+        positions = best.point.positions
+        start: Array | None
+        if begun := search.journal.points(name):
+            start = begun[0].positions
         else:
-            start = _promising(search.afresh(), complex_, here, site, degrees)
+            start = _promising_start(search.afresh(), complex_, positions, site, degrees)
         if start is None:
             continue
-        held = held_near(here) if held_near else []
+        restraints = held_near(positions) if held_near else []
         try:
-            best = _lower(search, name, start, held, best, converge)
+            best = _lower(search, name, start, restraints, best, converge)
         except _UnsettledError as error:
-            unsettled.append((name, error))
-    doubts = []
-    for name, rival in unsettled:
-        if rival.energy is None:
-            doubts.append(f"the {name} might be lower, as its search failed: {rival}")
-        elif (gap := best.point.energy - rival.energy) > WORTHWHILE:
-            doubts.append(f"the {name} may be {gap / KCAL:.1f} kcal/mol lower, but its search failed: {rival}")
-    return best, doubts
+            unsettled[name] = error
+    return best, list(_caveats(unsettled, best.point.energy))
 
 
-class _UnsettledError(Exception):
-    def __init__(self, cause: CalculationError, energy: float | None) -> None:
-        super().__init__(str(cause))
-        self.energy = energy  # the estimate, if the search got that far
+def _caveats(unsettled: dict[str, _UnsettledError], lowest_energy: float) -> Iterator[str]:
+    for name, error in unsettled.items():
+        if error.energy is None:
+            yield f"the {name} might be lower, as its search failed: {error}"
+        elif (gap := lowest_energy - error.energy) > LEAST_GAIN:
+            yield f"the {name} may be {gap / KCAL:.1f} kcal/mol lower, but its search failed: {error}"
 
 
 def _lower(
     search: Search,
     stage: str,
     start: Array,
-    held: Sequence[Restraint],
+    restraints: Sequence[Restraint],
     best: Stationary,
     converge: Callable[[str], Stationary],
 ) -> Stationary:
     """The lower of `best` and the rotamer at `start`. A failed search is made again, relaxed more tightly first."""
     estimate = None
-    for name, within in [(stage, 0.4 * KCAL), (f"{stage}, again", 0.05 * KCAL)]:
+    for name, tolerance in [(stage, FIRST_TOLERANCE), (f"{stage}, again", SECOND_TOLERANCE)]:
         try:
-            near = search.rough(name, start.copy, *held, within=within, above=best.point.energy)
-            if near.energy >= best.point.energy - WORTHWHILE:
+            rotamer = search.rough(name, start.copy, *restraints, within=tolerance, above=best.point.energy)
+            if rotamer.energy >= best.point.energy - LEAST_GAIN:
                 return best
-            estimate, start = near.energy, near.positions
-            return min(best, converge(name), key=lambda each: each.point.energy)
+            estimate = rotamer.energy
+            start = rotamer.positions
+            return min(best, converge(name), key=lambda stationary: stationary.point.energy)
         except CalculationError as error:
             log.info("%s: %s", name, error)
             fault = error
-        if estimate is None and (points := search.journal.points(name)):
+        points = search.journal.points(name)
+        if estimate is None and points:
             start = min(points, key=lambda point: point.energy).positions
     raise _UnsettledError(fault, estimate)
 
 
-def _ligand(complex_: Complex, site: int) -> str:
+def _ligand_name(complex_: Complex, site: int) -> str:
     """Such as `CO`, or `the second PH3`."""
     names = [ligand.name for ligand in complex_.ligands]
     name = names[site]
@@ -100,40 +114,54 @@ def _ligand(complex_: Complex, site: int) -> str:
 
 
 def _turns(complex_: Complex, positions: Array, at_saddle: bool) -> Iterator[tuple[int, int]]:
-    """Sites and degrees."""
+    """The sites and degrees that are worth a look."""
     for site, ligand in enumerate(complex_.ligands):
-        arms = [complex_.species.numbers[at] for at in complex_.arms(site)]
+        on_donor = [complex_.species.numbers[atom] for atom in complex_.arms(site)]
         if not at_saddle:
-            yield from [(site, OVER)] * ligand.has_two_faces + [(site, TILT)] * (len(arms) == 2)
+            if ligand.has_two_faces:
+                yield site, FLIP
+            if len(on_donor) == 2:
+                yield site, TILT
         elif ligand.is_linear:  # DFT bends an isocyanide that xTB keeps straight, so which way is an accident
             shift = (turned(complex_, positions, site, np.pi) - positions)[complex_.atoms_of[site]].mean(0)
-            yield from [(site, OVER)] * bool(np.linalg.norm(shift) > BENT)
-        elif ligand.has_two_faces and (len(arms) < 3 or 1 in arms):  # for PMe3 and its like, the cheap ranking stands
-            yield site, OVER
+            if np.linalg.norm(shift) > BENT:
+                yield site, FLIP
+        elif ligand.has_two_faces and (len(on_donor) < 3 or 1 in on_donor):  # for PMe3 and its like, xTB is right
+            yield site, FLIP
 
 
-def _promising(search: Search, complex_: Complex, best: Array, site: int, degrees: int) -> Array | None:
-    """Where DFT should look, if the rival might be the lower one."""
-    bonds, rigid = search.delta_model.internals.bonds, turned(complex_, best, site, np.radians(degrees))
+def _promising_start(search: Search, complex_: Complex, best: Array, site: int, degrees: int) -> Array | None:
+    """Where DFT should look, if on the model surface the turned rotamer might be the lower one."""
+    rigid = turned(complex_, best, site, np.radians(degrees))
     if complex_.ligands[site].is_linear:
         return rigid
     if alike(rigid, best):
         return None
-    # Rotamers differ little in their bonds and at the metal, where the cheap surface is worst: keep what DFT found.
-    core: list[Bend | Distances] = [Distances([(*bond, 1.0)]) for bond in bonds]
-    core += map(Bend, combinations([atom for metal, atom in bonds if metal == 0], 2))
-    held = [Restraint(each, each(best)[0], 2.0) for each in core]
-    incumbent, rival = search.optimiser(best, *held), search.optimiser(rigid, *held)
+    restraints = _core_restraints(search, best)
+    unturned = search.optimiser(best, *restraints)
+    rotamer = search.optimiser(rigid, *restraints)
     try:
         strain = search.surface(rigid)[0] - search.surface(best)[0]
-        incumbent.optimise(tolerance=1e-5)
-        rival.optimise(tolerance=1e-5)
-        search.check(rival.positions)
+        unturned.optimise(tolerance=1e-5)
+        rotamer.optimise(tolerance=1e-5)
+        search.check(rotamer.positions)
     except CalculationError:
         return None
-    gap = rival.energy - incumbent.energy
-    doubt = min(LEAST_DOUBT + 2 * search.delta_model.doubt(rigid, best), MOST_DOUBT) * (degrees == OVER)
-    log.info("%s turned by %d°: %+.2f ± %.2f kcal/mol", _ligand(complex_, site), degrees, gap / KCAL, doubt / KCAL)
-    if min(gap, strain) - doubt > -WORTHWHILE:
+    gap = rotamer.energy - unturned.energy
+    margin = 0.0
+    if degrees == FLIP:
+        margin = min(LEAST_MARGIN + 2 * search.delta_model.difference_sd(rigid, best), MOST_MARGIN)
+    name = _ligand_name(complex_, site)
+    log.info("%s turned by %d°: %+.2f ± %.2f kcal/mol", name, degrees, gap / KCAL, margin / KCAL)
+    if min(gap, strain) - margin > -LEAST_GAIN:
         return None
-    return rigid if degrees == OVER and strain < CLASH else rival.positions
+    return rigid if degrees == FLIP and strain < CLASH else rotamer.positions
+
+
+def _core_restraints(search: Search, positions: Array) -> list[Restraint]:
+    """Rotamers differ little in their bonds and at the metal, where the baseline is worst: keep what DFT found."""
+    bonds = search.delta_model.internals.bonds
+    on_metal = [atom for metal, atom in bonds if metal == 0]
+    core: list[Bend | Distances] = [Distances([(*bond, 1.0)]) for bond in bonds]
+    core += [Bend(ends) for ends in combinations(on_metal, 2)]
+    return [Restraint(coordinate, coordinate(positions)[0], force_constant=2.0) for coordinate in core]

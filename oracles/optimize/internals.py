@@ -1,4 +1,4 @@
-"""Descriptions of a structure that do not change when it is moved or turned."""
+"""Internal coordinates, which do not change when a structure is moved or turned, and restraints on them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,17 +10,25 @@ from scipy.sparse import csr_array
 
 from oracles.units import ANGSTROM, Array
 
+type Bond = tuple[int, int]
+
 
 class Internals:
-    """For every two atoms, covalent over actual distance; then the cosine of every bond angle."""
+    """Redundant internal coordinates: the closeness of every two atoms, and then the cosine of every bond angle.
 
-    def __init__(self, numbers: Sequence[int], bonds: Sequence[tuple[int, int]]) -> None:
-        self.numbers, self.bonds = numbers, bonds
+    The closeness of atoms i and j is (R_i + R_j) / r_ij, their covalent radii over their distance: about 1 for a bond,
+    and falling to 0 with distance. `pairs` is (pairs, 2), and `angles` is (angles, 3) with the apex in the middle.
+    """
+
+    def __init__(self, numbers: Sequence[int], bonds: Sequence[Bond]) -> None:
+        self.numbers = numbers
+        self.bonds = bonds
         self.pairs = np.transpose(np.triu_indices(len(numbers), 1))
         neighbours = [[i + j - atom for i, j in bonds if atom in (i, j)] for atom in range(len(numbers))]
         angles = [(i, apex, j) for apex, near in enumerate(neighbours) for i, j in combinations(near, 2)]
         self.angles = np.array(angles, int).reshape(-1, 3)
-        self._lengths = covalent_radii[np.array(numbers)[self.pairs]].sum(1) * ANGSTROM
+        self._covalent_lengths = covalent_radii[np.array(numbers)[self.pairs]].sum(1) * ANGSTROM
+        # The Jacobian's sparsity never changes: a pair's row has 6 entries and an angle's 9.
         columns = 3 * np.concatenate([self.pairs, self.angles], None)[:, None] + np.arange(3)
         starts = np.cumsum([0, *[6] * len(self.pairs), *[9] * len(self.angles)])
         # Sorted here, or SciPy might sort in place what all the Jacobians share.
@@ -31,10 +39,10 @@ class Internals:
         return len(self.pairs) + len(self.angles)
 
     def __call__(self, positions: Array) -> tuple[Array, csr_array]:
-        """The values, and their Jacobian (values, 3 * atoms)."""
+        """The values (internals,), and their Jacobian (internals, 3 * atoms) in 1/bohr: Wilson's B matrix."""
         apart = positions[self.pairs[:, 0]] - positions[self.pairs[:, 1]]
         squared = np.vecdot(apart, apart)
-        closeness = self._lengths / np.sqrt(squared)
+        closeness = self._covalent_lengths / np.sqrt(squared)
         slope = apart * (closeness / squared)[:, None]
 
         arms = positions[self.angles.T[::2]] - positions[self.angles[:, 1]]
@@ -48,7 +56,7 @@ class Internals:
 
 
 def weighted(jacobian: csr_array, weights: Array) -> csr_array:
-    """With each row times its weight."""
+    """The Jacobian with each row times its weight."""
     entries = jacobian.data * weights.repeat(np.diff(jacobian.indptr))
     return csr_array((entries, jacobian.indices, jacobian.indptr), jacobian.shape)
 
@@ -60,7 +68,9 @@ class Distances:
     terms: Sequence[tuple[int, int, float]]  # atom, atom, weight
 
     def __call__(self, positions: Array) -> tuple[float, Array]:
-        value, gradient = 0.0, np.zeros_like(positions)
+        """The value in bohr, and its gradient (atoms, 3)."""
+        value = 0.0
+        gradient = np.zeros_like(positions)
         for i, j, weight in self.terms:
             apart = positions[i] - positions[j]
             length = float(np.linalg.norm(apart))
@@ -77,6 +87,7 @@ class Bend:
     ends: tuple[int, int]
 
     def __call__(self, positions: Array) -> tuple[float, Array]:
+        """The value, and its gradient (atoms, 3) in 1/bohr."""
         arms = positions[list(self.ends)] - positions[0]
         lengths = np.linalg.norm(arms, axis=1, keepdims=True)
         total = (arms / lengths).sum(0)
@@ -89,17 +100,18 @@ class Bend:
 
 @dataclass(frozen=True)
 class Restraint:
-    """A spring on a coordinate."""
+    """A spring on a coordinate q, with the energy `force_constant` / 2 * (q - `target`)², in Hartree."""
 
     coordinate: Distances | Bend
     target: float
-    stiffness: float = 1.0
+    force_constant: float = 1.0
 
 
 def internal_basis(positions: Array, *also_fixed: Array) -> Array:
-    """Orthonormal columns that span every motion but translation, rotation and those given."""
+    """Orthonormal columns, (3 * atoms, motions), that span all but translation, rotation and the motions given."""
     centred = positions - positions.mean(0)
     rigid = [np.tile(axis, len(positions)) for axis in np.eye(3)]
     rigid += [np.cross(axis, centred).ravel() for axis in np.eye(3)]
-    _, sizes, rows = np.linalg.svd([*rigid, *(each.ravel() for each in also_fixed)])
-    return rows[(sizes > 1e-6).sum() :].T
+    _, singular_values, rows = np.linalg.svd([*rigid, *(motion.ravel() for motion in also_fixed)])
+    rank = (singular_values > 1e-6).sum()
+    return rows[rank:].T

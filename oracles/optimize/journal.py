@@ -1,4 +1,4 @@
-"""Every expensive gradient, on disk as soon as it is known, so that none is paid for twice."""
+"""Every gradient of the target level, on disk as soon as it is known, so that none is paid for twice."""
 
 import json
 import logging
@@ -6,6 +6,7 @@ import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypedDict
 
 import numpy as np
 
@@ -17,9 +18,18 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Point:
-    positions: Array
+    """The result of one call of the target level."""
+
+    positions: Array  # (atoms, 3), in bohr
+    energy: float  # Hartree
+    gradient: Array  # (atoms, 3), in Hartree/bohr
+
+
+class _Line(TypedDict):
+    stage: str
     energy: float
-    gradient: Array
+    positions: list[list[float]]
+    gradient: list[list[float]]
 
 
 class Journal:
@@ -42,12 +52,14 @@ class Journal:
         return len(self._entries)
 
     def points(self, stage: str) -> list[Point]:
+        """Those of one stage, oldest first."""
         return [point for name, point in self._entries if name == stage]
 
     def compute(self, stage: str, engine: Engine, positions: Array) -> Point:
+        """Calls the engine, and writes the result down before it returns."""
         began = time.perf_counter()
         energy, gradient = engine(positions)
-        entry = {"stage": stage, "energy": energy, "positions": positions.tolist(), "gradient": gradient.tolist()}
+        entry = _Line(stage=stage, energy=energy, positions=positions.tolist(), gradient=gradient.tolist())
         with self._path.open("a") as file:
             file.write(json.dumps(entry) + "\n")
             file.flush()
@@ -56,7 +68,7 @@ class Journal:
         log.info("call %d, %s: %.6f Ha in %.1f s", len(self), stage, energy, time.perf_counter() - began)
         return point
 
-    def _remember(self, entry: dict) -> Point:
+    def _remember(self, entry: _Line) -> Point:
         point = Point(np.array(entry["positions"]), entry["energy"], np.array(entry["gradient"]))
         self._entries.append((entry["stage"], point))
         return point

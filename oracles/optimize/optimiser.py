@@ -1,4 +1,4 @@
-"""Quasi-Newton walks to a minimum or a saddle, on a surface that is cheap to evaluate."""
+"""Quasi-Newton optimisation to a minimum or a saddle, on a surface that is fast to evaluate."""
 
 from collections.abc import Callable, Sequence
 from copy import copy
@@ -10,22 +10,23 @@ from oracles.engines import Engine
 from oracles.optimize.coordinates import CurvilinearCoordinates
 from oracles.optimize.internals import Distances, Internals, Restraint, internal_basis
 from oracles.optimize.model_hessian import model_hessian
+from oracles.optimize.steps import Step, climbing_direction, largest_displacement, partitioned_step, ts_bfgs_update
 from oracles.units import VIBRATION, Array
 
-LONGEST = 0.4  # bohr, for any atom in one step
-SOFTEST = 1e-4  # Hartree/bohr^2; a flatter mode is stepped along as if it were this stiff
-STALE = 40  # steps after which the Hessian is computed anew; more where that would cost over twice as many
+# The trust radius, in bohr for any atom. Longer steps save gradients on soft modes, and overshoot on stiff ones.
+MIN_TRUST, MAX_TRUST = 0.01, 0.4
+# It shrinks or grows when the quadratic model is off by more or less than this share of the energy change.
+POOR_FIT, GOOD_FIT = 0.6, 0.25
+ENERGY_RESOLUTION = 1e-7  # Hartree; smaller changes are the SCF's noise
+MAX_UPDATES = 40  # after which a computed Hessian is computed anew; more where that would cost over twice as many
 
-
-def farthest(shift: Array) -> float:
-    """How far the atom that moves most goes."""
-    return float(np.linalg.norm(shift.reshape(-1, 3), axis=1).max())
+type Check = Callable[[Array], None]  # raises `CalculationError` for positions that are no longer what was asked for
 
 
 class Optimiser:
     """Goes down in every direction but, if `uphill` is given, the one that most resembles it.
 
-    The surface may change between walks. The Hessian is kept.
+    The surface may change between calls of `optimise`, as a Δ-model does when it is refitted. The Hessian is kept.
     """
 
     def __init__(
@@ -33,163 +34,160 @@ class Optimiser:
         surface: Engine,
         internals: Internals,
         positions: Array,
-        held: Sequence[Restraint] = (),
+        restraints: Sequence[Restraint] = (),
         uphill: Distances | None = None,
     ) -> None:
-        self._free, self.internals, self._held, self.uphill = surface, internals, held, uphill
+        self.internals = internals
+        self.uphill = uphill
+        self.energy = np.nan  # where `optimise` ended, with the restraints'
+        self.initial_energy_change = np.nan  # that a full step would have made where it began
+        self._unrestrained = surface
+        self._restraints = restraints
         self._coordinates = CurvilinearCoordinates(internals, positions)
         self._hessian = model_hessian(internals, positions) + self._restraints_hessian()
-        self._age = -np.inf  # a rough Hessian will do for going down, so it is renewed only once measured
-        self.energy = self.first_change = np.nan
-
-    def surface(self, positions: Array) -> tuple[float, Array]:
-        energy, gradient = self._free(positions)
-        for each in self._held:
-            value, slope = each.coordinate(positions)
-            energy += each.stiffness / 2 * (value - each.target) ** 2
-            gradient = gradient + each.stiffness * (value - each.target) * slope
-        return energy, gradient
+        # Since the Hessian was computed. A model Hessian will do for going down, so that one is never renewed.
+        self._updates: int | None = None
 
     @property
     def positions(self) -> Array:
+        """Where it is: (atoms, 3), in bohr."""
         return self._coordinates.origin
+
+    def surface(self, positions: Array) -> tuple[float, Array]:
+        """The energy and gradient, with those of the restraints."""
+        energy, gradient = self._unrestrained(positions)
+        for restraint in self._restraints:
+            value, slope = restraint.coordinate(positions)
+            energy += restraint.force_constant / 2 * (value - restraint.target) ** 2
+            gradient = gradient + restraint.force_constant * (value - restraint.target) * slope
+        return energy, gradient
 
     def optimise(
         self,
         tolerance: float = 1e-6,
-        reach: float = np.inf,
-        leash: float = np.inf,
+        max_displacement: float = np.inf,
+        max_climb: float = np.inf,
         steps: int = 150,
-        check: Callable[[Array], None] = lambda positions: None,
+        check: Check = lambda positions: None,
     ) -> bool:
-        """Whether it came within `tolerance` Hartree of its goal, with no atom past `reach` bohr.
+        """Steps on, and returns whether it came within `tolerance` Hartree of the stationary point.
 
-        Once it has climbed `leash` bohr along `uphill`, it only relaxes the rest. If `check` raises, it stays
-        where it last was.
+        It gives up once an atom has moved `max_displacement` bohr. Once `uphill` has changed by `max_climb` bohr, it
+        only relaxes the rest. If `check` raises, it stays where it last was.
         """
-        start, trust = self.positions, min(LONGEST / 2, reach)
+        start = self.positions
+        trust_radius = min(MAX_TRUST / 2, max_displacement)
         self.energy, gradient = self.surface(start)
         gradient = gradient.ravel()
         for count in range(steps):
-            if self._age >= max(STALE, start.size / 2):
-                self.measure()
-            left = reach - farthest(self.positions - start)
+            if self._updates is not None and self._updates >= max(MAX_UPDATES, start.size / 2):
+                self.compute_hessian()
+            room = max_displacement - largest_displacement(self.positions - start)
             climbed = self.uphill(self.positions)[0] - self.uphill(start)[0] if self.uphill else 0
-            step, change = self._step(gradient, min(trust, max(left, reach / 4)), -leash - climbed, leash - climbed)
-            if not count:
-                self.first_change = change
-            if change < tolerance:
+            radius = min(trust_radius, max(room, max_displacement / 4))
+            proposed = self._step(gradient, radius, -max_climb - climbed, max_climb - climbed)
+            if count == 0:
+                self.initial_energy_change = proposed.energy_change
+            if proposed.energy_change < tolerance:
                 return True
-            if left <= 0:
+            if room <= 0:
                 break
-            positions, tangent = self._coordinates.move(step)
+
+            step, positions, tangent = self._coordinates.move(proposed.displacement)
             energy, new_gradient = self.surface(positions)
-            curved = self._hessian @ step
-            error = energy - self.energy - step @ (gradient + curved / 2)
-            self._update(step, np.linalg.solve(tangent.T, new_gradient.ravel()) - gradient)
-            misfit = abs(error) / (abs(step @ gradient) / 2 + abs(step @ curved) / 2 + 1e-7)
-            if misfit > 0.6:
-                trust = max(farthest(step) / 2, 0.01)
-            elif misfit < 0.25:
-                trust = min(max(trust, 2 * farthest(step)), LONGEST)
-            if self.uphill or energy < self.energy + 1e-7:
+            trust_radius = self._next_trust_radius(trust_radius, step, gradient, energy - self.energy)
+            self._update_hessian(step, np.linalg.solve(tangent.T, new_gradient.ravel()) - gradient)
+            if self.uphill or energy < self.energy + ENERGY_RESOLUTION:
                 check(positions)
-                self._arrive(positions, tangent)
-                self.energy, gradient = energy, new_gradient.ravel()
+                self._recentre(positions, tangent)
+                self.energy = energy
+                gradient = new_gradient.ravel()
         return False
 
-    def measure(self, central: bool = False) -> None:
-        """Replaces the updated Hessian by the surface's own."""
-        self._hessian, self._age = self._coordinates.hessian(self.surface, central), 0
+    def compute_hessian(self, central: bool = False) -> None:
+        """Replaces the updated Hessian by the surface's own, from forward or `central` differences."""
+        self._hessian = self._coordinates.hessian(self.surface, central)
+        self._updates = 0
 
     def release(self, positions: Array) -> None:
         """Drops the restraints, and goes to a structure nearby."""
-        self._hessian, self._held = self._hessian - self._restraints_hessian(), ()
-        self._arrive(positions, self._coordinates.tangent(positions))
+        self._hessian = self._hessian - self._restraints_hessian()
+        self._restraints = ()
+        self._recentre(positions, self._coordinates.tangent(positions))
 
     def modes(self) -> tuple[Array, Array]:
-        """Wavenumbers, negative if imaginary and lowest first, and their unit Cartesian displacements."""
+        """The normal modes, lowest first.
+
+        Returns their wavenumbers (modes,) in cm^-1, negative if imaginary, and their unit Cartesian displacements
+        (modes, 3 * atoms). This is Wilson's GF method, made symmetric with the Cholesky factor of G.
+        """
         basis = internal_basis(self.positions)
         masses = atomic_masses[list(self.internals.numbers)]
         # Internal motion carries no momentum, so the rigid part is taken out in the mass metric.
         inverse_mass = basis.T @ (basis / masses.repeat(3)[:, None])
         root = basis @ np.linalg.cholesky(inverse_mass)
-        values, vectors = np.linalg.eigh(root.T @ self._hessian @ root)
-        shapes = (root @ vectors).T
-        return np.sign(values) * np.sqrt(abs(values)) * VIBRATION, shapes / np.linalg.norm(shapes, axis=1)[:, None]
+        eigenvalues, eigenvectors = np.linalg.eigh(root.T @ self._hessian @ root)
+        wavenumbers = np.sign(eigenvalues) * np.sqrt(abs(eigenvalues)) * VIBRATION
+        displacements = (root @ eigenvectors).T
+        return wavenumbers, displacements / np.linalg.norm(displacements, axis=1)[:, None]
 
     def curvature(self, direction: Array) -> float:
+        """Along a flat unit vector, in Hartree/bohr^2."""
         return float(direction @ self._hessian @ direction)
 
     def displaced(self, step: Array) -> Array:
-        return self._coordinates.move(step)[0]
+        """The positions that a flat step would lead to."""
+        return self._coordinates.move(step).positions
+
+    def displace(self, direction: Array, length: float) -> None:
+        """Moves along a flat vector, so that the atom that moves most goes `length` bohr."""
+        move = self._coordinates.move(length * direction / largest_displacement(direction))
+        self._recentre(move.positions, move.tangent)
 
     def downhill(self, direction: Array, length: float) -> Optimiser:
-        """Another walker, a jump away, that only goes down."""
+        """A copy that only goes down, and is displaced as by `displace`."""
         other = copy(self)
         other.uphill = None
-        other.jump(direction, length)
+        other.displace(direction, length)
         return other
 
-    def jump(self, direction: Array, length: float) -> None:
-        """So that the atom that moves most goes `length` bohr."""
-        self._arrive(*self._coordinates.move(length * direction / farthest(direction)))
+    def _step(self, gradient: Array, trust_radius: float, least: float, most: float) -> Step:
+        """One that changes the uphill coordinate by no less than `least` and no more than `most`."""
+        positions, hessian = self.positions, self._hessian
+        if not self.uphill:
+            return partitioned_step(positions, gradient, hessian, trust_radius, np.zeros(positions.size))
+        along = self.uphill(positions)[1].ravel()
+        norm = float(np.linalg.norm(along)) or 1.0
+        mode = climbing_direction(positions, hessian, along / norm)
+        step = partitioned_step(positions, gradient, hessian, trust_radius, mode)
+        if least <= step.displacement @ along <= most:
+            return step
+        return partitioned_step(positions, gradient, hessian, trust_radius, along / norm, (least / norm, most / norm))
 
-    def _restraints_hessian(self) -> Array | int:
-        slopes = [(each.stiffness, each.coordinate(self.positions)[1].ravel()) for each in self._held]
-        return sum(stiffness * np.outer(slope, slope) for stiffness, slope in slopes)
+    def _next_trust_radius(self, trust_radius: float, step: Array, gradient: Array, energy_change: float) -> float:
+        """From the error of the quadratic model, relative to the sizes of its terms, which cancel near a saddle."""
+        curved = self._hessian @ step
+        error = energy_change - step @ (gradient + curved / 2)
+        misfit = abs(error) / (abs(step @ gradient) / 2 + abs(step @ curved) / 2 + ENERGY_RESOLUTION)
+        if misfit > POOR_FIT:
+            return max(largest_displacement(step) / 2, MIN_TRUST)
+        if misfit < GOOD_FIT:
+            return min(max(trust_radius, 2 * largest_displacement(step)), MAX_TRUST)
+        return trust_radius
 
-    def _arrive(self, positions: Array, tangent: Array) -> None:
+    def _update_hessian(self, step: Array, gradient_change: Array) -> None:
+        self._hessian = ts_bfgs_update(self._hessian, step, gradient_change)
+        if self._updates is not None:
+            self._updates += 1
+
+    def _recentre(self, positions: Array, tangent: Array) -> None:
+        """Moves the origin of the coordinates there, and carries the Hessian along."""
         self._hessian = tangent.T @ self._hessian @ tangent
         self._coordinates = CurvilinearCoordinates(self.internals, positions)
 
-    def _update(self, step: Array, change: Array) -> None:
-        """TS-BFGS, which needs no definite Hessian and spares the soft modes."""
-        self._age += 1
-        values, vectors = np.linalg.eigh(self._hessian)
-        absolute = vectors @ (abs(values) * (step @ vectors))
-        weight = change * (change @ step) + absolute * (absolute @ step)
-        if weight @ step > 1e-24:
-            weight /= weight @ step
-            miss = change - self._hessian @ step
-            half = np.outer(miss - (miss @ step) / 2 * weight, weight)
-            self._hessian = self._hessian + half + half.T
-
-    def _step(self, gradient: Array, trust: float, least: float, most: float) -> tuple[Array, float]:
-        """A step within `trust`, and the energy that a full one would gain and lose, added up.
-
-        It changes the uphill coordinate by no less than `least` and no more than `most`.
-        """
-        along = self.uphill(self.positions)[1].ravel() if self.uphill else np.zeros(self.positions.size)
-        size = float(np.linalg.norm(along)) or 1.0
-        if self.uphill:
-            step, change = self._partitioned(gradient, trust, self._climb(along / size), -np.inf, np.inf)
-            if least <= step @ along <= most:
-                return step, change
-        return self._partitioned(gradient, trust, along / size, least / size, most / size)
-
-    def _partitioned(
-        self, gradient: Array, trust: float, climb: Array, least: float, most: float
-    ) -> tuple[Array, float]:
-        basis = internal_basis(self.positions, climb)
-        stiffness, modes = np.linalg.eigh(basis.T @ self._hessian @ basis)
-        stiffness, modes = np.maximum(abs(stiffness), SOFTEST), basis @ modes
-        slopes, couplings, curvature = gradient @ modes, climb @ self._hessian @ modes, self.curvature(climb)
-        change = 0.0
-        for damping in [0, *SOFTEST * 1.5 ** np.arange(40)]:
-            # Along the climb, the slope and curvature are those left once everything else has relaxed.
-            following = couplings / (stiffness + damping)
-            slope = float(gradient @ climb - following @ slopes)
-            rise = slope / (max(abs(float(curvature - following @ couplings)), SOFTEST) + damping)
-            rise = min(max(rise, least), most)
-            step = rise * climb - modes @ (slopes / (stiffness + damping) + rise * following)
-            change = change or float(slopes**2 @ (1 / stiffness) + abs(slope * rise)) / 2
-            if farthest(step) <= trust:
-                break
-        return step, float(change)
-
-    def _climb(self, wanted: Array) -> Array:
-        basis = internal_basis(self.positions)
-        values, vectors = np.linalg.eigh(basis.T @ self._hessian @ basis)
-        overlaps = abs(wanted @ basis @ vectors) * (values < -10 * SOFTEST)
-        return basis @ vectors[:, overlaps.argmax()] if overlaps.max() > 0.3 else wanted
+    def _restraints_hessian(self) -> Array:
+        hessian = np.zeros((self.positions.size, self.positions.size))
+        for restraint in self._restraints:
+            slope = restraint.coordinate(self.positions)[1].ravel()
+            hessian += restraint.force_constant * np.outer(slope, slope)
+        return hessian

@@ -1,4 +1,4 @@
-"""The correction of one complex, primed with what searches on others have learned."""
+"""The Δ-model of one molecule, with the priors that searches on others have left on disk."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -11,44 +11,60 @@ from rdkit import Chem
 
 from oracles.files import written_whole
 from oracles.molecules.complex import Complex
+from oracles.molecules.molecule import Molecule
 from oracles.optimize.delta_model import DeltaModel, TransferredPrior
-from oracles.optimize.force_field import ForceField
-from oracles.optimize.internals import Internals
+from oracles.optimize.force_field import AtomTypes, ForceField
+from oracles.optimize.internals import Bond, Internals
 
 log = logging.getLogger(__name__)
 
+PRIOR_FILE = "lesson-{}.npz"  # as campaigns on disk have it
+
 
 def delta_model_for(
-    complex_: Complex, numbers: Sequence[int], bonds: Sequence[tuple[int, int]], priors: Iterable[TransferredPrior]
+    molecule: Molecule, numbers: Sequence[int], bonds: Sequence[Bond], priors: Iterable[TransferredPrior]
 ) -> DeltaModel:
-    """`numbers` and `bonds` may go on past the complex's own atoms."""
+    """One with no points yet. `numbers` and `bonds` may go on past a complex's own atoms, to a substrate's."""
     internals = Internals(numbers, bonds)
-    if not isinstance(complex_, Complex):  # a structure's atoms are known by element and neighbours alone
-        degrees = np.bincount(np.ravel(bonds))
-        labels = [(f"Z{number}", f"Z{number}x{degree}") for number, degree in zip(numbers, degrees, strict=True)]
-        return DeltaModel(internals, ForceField(internals, labels), priors)
-    labels = [(complex_.metal, complex_.metal)]
-    for ligand, _ in complex_.parts:
-        ranks = Chem.CanonicalRankAtoms(ligand.molecule, breakTies=False)
-        for atom, rank in zip(ligand.molecule.GetAtoms(), ranks, strict=True):
-            general = f"{atom.GetSymbol()}{atom.GetDegree()}{'*' * atom.GetAtomMapNum()}"
-            labels.append((general, f"{ligand.smiles}#{rank}"))
-    labels += [(f"guest{number}",) * 2 for number in numbers[len(labels) :]]
-    return DeltaModel(internals, ForceField(internals, labels), priors)
+    if isinstance(molecule, Complex):
+        atom_types = _types_by_ligand(molecule, numbers)
+    else:
+        atom_types = _types_by_degree(numbers, bonds)
+    return DeltaModel(internals, ForceField(internals, atom_types), priors)
 
 
 def save_prior(prior: TransferredPrior, folder: Path, name: str) -> None:
-    with written_whole(folder / f"lesson-{name}.npz") as draft, draft.open("wb") as file:
+    """Leaves it in a job's folder, for `load_priors`."""
+    with written_whole(folder / PRIOR_FILE.format(name)) as draft, draft.open("wb") as file:
         np.savez(file, **asdict(prior))
 
 
 def load_priors(folders: Iterable[Path]) -> list[TransferredPrior]:
-    """One that is damaged is named and passed over."""
+    """All that these jobs have left. One that is damaged is named and passed over."""
     priors = []
-    for path in (path for folder in folders for path in sorted(folder.glob("lesson-*.npz"))):
-        try:
-            with path.open("rb") as file:
-                priors.append(TransferredPrior(**np.load(file)))
-        except (OSError, ValueError, TypeError, EOFError, BadZipFile) as error:
-            log.warning("passed over: %s cannot be read: %s", path, error)
+    for folder in folders:
+        for path in sorted(folder.glob(PRIOR_FILE.format("*"))):
+            try:
+                with path.open("rb") as file:
+                    priors.append(TransferredPrior(**np.load(file)))
+            except (OSError, ValueError, TypeError, EOFError, BadZipFile) as error:
+                log.warning("passed over: %s cannot be read: %s", path, error)
     return priors
+
+
+def _types_by_ligand(complex_: Complex, numbers: Sequence[int]) -> list[AtomTypes]:
+    """The general type is the element and degree, starred for a donor; the specific one, the atom of its ligand."""
+    atom_types = [(complex_.metal, complex_.metal)]
+    for ligand, _ in complex_.parts:
+        ranks = Chem.CanonicalRankAtoms(ligand.molecule, breakTies=False)
+        for atom, rank in zip(ligand.molecule.GetAtoms(), ranks, strict=True):
+            general = f"{atom.GetSymbol()}{atom.GetDegree()}{'*' * atom.GetAtomMapNum()}"
+            atom_types.append((general, f"{ligand.smiles}#{rank}"))
+    substrate = numbers[len(atom_types) :]
+    return atom_types + [(f"guest{number}", f"guest{number}") for number in substrate]
+
+
+def _types_by_degree(numbers: Sequence[int], bonds: Sequence[Bond]) -> list[AtomTypes]:
+    """A structure has no ligands, so its atoms are known by element and number of neighbours alone."""
+    degrees = np.bincount(np.ravel(bonds))
+    return [(f"Z{number}", f"Z{number}x{degree}") for number, degree in zip(numbers, degrees, strict=True)]

@@ -1,8 +1,5 @@
 """Relaxing any complex or structure on xTB."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
@@ -13,60 +10,66 @@ from oracles.molecules.bonding import adjacency
 from oracles.molecules.building import built
 from oracles.molecules.complex import Complex
 from oracles.molecules.integrity import check_bonds, check_isomer
-from oracles.optimize.internals import Internals
-from oracles.optimize.optimiser import Optimiser
-from oracles.optimize.search import IMAGINARY, KICK, MAX_KICKS
+from oracles.molecules.molecule import Molecule
+from oracles.optimize.internals import Bond, Internals
+from oracles.optimize.optimiser import Check, Optimiser
+from oracles.optimize.stationary import IMAGINARY, MAX_MODE_DISPLACEMENTS, MODE_DISPLACEMENT
 from oracles.units import Array
 
-TOLERANCE = 1e-6  # Hartree
+TOLERANCE = 1e-6  # Hartree: tight enough for frequencies
+ROUGH_TOLERANCE = 1e-4  # Hartree: enough for descriptors, which many candidates need
+MAX_STEPS = 600
 
 
-def bonds_of(complex_: Any) -> list[tuple[int, int]]:
-    """A structure's are found by distance, and join its molecules where they are nearest."""
-    if isinstance(complex_, Complex):
-        return complex_.bonds
-    tree = minimum_spanning_tree(cdist(complex_.positions, complex_.positions)).toarray() > 0
-    joined = adjacency(complex_.numbers, complex_.positions) | tree | tree.T
+def bonds_of(molecule: Molecule) -> list[Bond]:
+    """A structure's are found by distance, and join its fragments where they are nearest."""
+    if isinstance(molecule, Complex):
+        return molecule.bonds
+    tree = minimum_spanning_tree(cdist(molecule.positions, molecule.positions)).toarray() > 0
+    joined = adjacency(molecule.species.numbers, molecule.positions) | tree | tree.T
     return [(i, j) for i, j in np.argwhere(np.triu(joined)).tolist()]
 
 
-def keeps_its_form(complex_: Any) -> Callable[[Array], None]:
-    """Raises `CalculationError` for a complex that is no longer the one asked for. A structure may go where it will."""
+def keeps_its_form(molecule: Molecule) -> Check:
+    """A check that a complex keeps its bonds and is the isomer asked for. A structure may go where it will."""
 
     def check(positions: Array) -> None:
-        if isinstance(complex_, Complex):
-            check_bonds(complex_, positions)
-            check_isomer(complex_, positions)
+        if isinstance(molecule, Complex):
+            check_bonds(molecule, positions)
+            check_isomer(molecule, positions)
 
     return check
 
 
-def relaxed(complex_: Any, tolerance: float = TOLERANCE) -> Optimiser:
-    """A walker at xTB's minimum."""
-    optimiser = Optimiser(
-        Xtb(complex_.species), Internals(complex_.species.numbers, bonds_of(complex_)), built(complex_)
-    )
+def relaxed(molecule: Molecule, tolerance: float = TOLERANCE) -> Optimiser:
+    """An optimiser within `tolerance` Hartree of xTB's minimum."""
+    internals = Internals(molecule.species.numbers, bonds_of(molecule))
+    optimiser = Optimiser(Xtb(molecule.species), internals, built(molecule))
     _converge(optimiser, tolerance)
     return optimiser
 
 
 def vibrations(optimiser: Optimiser) -> Array:
-    """The wavenumbers at a relaxed walker, once it has left any imaginary mode that it can."""
-    for kicks_left in range(MAX_KICKS, -1, -1):
-        optimiser.measure(central=True)
-        wavenumbers, modes = optimiser.modes()
-        if wavenumbers[0] > IMAGINARY or not kicks_left:
+    """The wavenumbers in cm^-1 at a relaxed optimiser, which is first moved off any imaginary mode that it can be."""
+    optimiser.compute_hessian(central=True)
+    wavenumbers, modes = optimiser.modes()
+    for _ in range(MAX_MODE_DISPLACEMENTS):
+        if wavenumbers[0] > IMAGINARY:
             break
-        optimiser.jump(modes[0], KICK)
+        optimiser.displace(modes[0], MODE_DISPLACEMENT)
         _converge(optimiser)
+        optimiser.compute_hessian(central=True)
+        wavenumbers, modes = optimiser.modes()
     return wavenumbers
 
 
+def ready(molecule: Molecule) -> Array:
+    """Positions (atoms, 3) in bohr to describe it at: a structure's own, or a complex's after a rough relaxation."""
+    if isinstance(molecule, Complex):
+        return relaxed(molecule, ROUGH_TOLERANCE).positions
+    return molecule.positions
+
+
 def _converge(optimiser: Optimiser, tolerance: float = TOLERANCE) -> None:
-    if not optimiser.optimise(tolerance, steps=600):
+    if not optimiser.optimise(tolerance, steps=MAX_STEPS):
         raise CalculationError("the geometry did not converge on xTB")
-
-
-def ready(complex_: Any) -> Array:
-    """Positions to describe it at: a structure's own, or a complex's after a rough relaxation."""
-    return relaxed(complex_, 1e-4).positions if isinstance(complex_, Complex) else complex_.positions

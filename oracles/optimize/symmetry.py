@@ -30,9 +30,11 @@ def straightened(positions: Array) -> Array | None:
 
 
 def symmetry_number(numbers: Sequence[int], positions: Array) -> int:
-    """How many proper rotations, the identity included, only exchange like atoms."""
-    centred, alike = positions - positions.mean(0), np.equal.outer(numbers, numbers)
-    distances, bonded = cdist(centred, centred), adjacency(numbers, positions)
+    """How many proper rotations, the identity included, only exchange like atoms. Positions are in bohr."""
+    centred = positions - positions.mean(0)
+    alike = np.equal.outer(numbers, numbers)
+    distances = cdist(centred, centred)
+    bonded = adjacency(numbers, positions)
     found = {tuple(range(len(numbers)))}
     for rotation in _trial_rotations(centred, alike):
         images = np.where(alike, cdist(rotation.apply(centred), centred), np.inf).argmin(1)
@@ -45,7 +47,7 @@ def symmetry_number(numbers: Sequence[int], positions: Array) -> int:
     return len(_group_of(found))
 
 
-def _trial_rotations(centred: Array, alike: NDArray) -> Iterator[Rotation]:
+def _trial_rotations(centred: Array, alike: NDArray[np.bool_]) -> Iterator[Rotation]:
     """Those that take two far-out atoms to any two like them."""
     radii = np.linalg.norm(centred, axis=1)
     first = radii.argmax()
@@ -61,7 +63,10 @@ def _trial_rotations(centred: Array, alike: NDArray) -> Iterator[Rotation]:
 
 
 def _best_rotation(points: Array, targets: Array) -> Array:
-    """The points, turned to fit (Kabsch, Acta Cryst. A32, 922 (1976)). SciPy's would warn of a linear molecule."""
+    """The points, turned to fit the targets. SciPy's routine would warn of a linear molecule.
+
+    Kabsch, Acta Cryst. A32, 922 (1976), doi:10.1107/S0567739476001873.
+    """
     left, _, right = np.linalg.svd(points.T @ targets)
     left[:, -1] *= np.linalg.det(left @ right)
     return points @ left @ right

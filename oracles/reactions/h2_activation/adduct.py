@@ -11,18 +11,27 @@ from oracles.errors import CalculationError
 from oracles.molecules.assembly import assemble
 from oracles.molecules.complex import Complex
 from oracles.molecules.integrity import check_bonds, check_isomer
+from oracles.molecules.ligand import Ligand
 from oracles.molecules.species import Species
-from oracles.optimize.internals import Bend, Distances, Restraint
-from oracles.optimize.search import WrongPointError
+from oracles.optimize.internals import Bend, Bond, Distances, Restraint
+from oracles.optimize.stationary import WrongPointError
 from oracles.units import ANGSTROM, Array
 
 TILT = np.radians(20)  # of each ligand that bends away: about half way from the reactant to the dihydride
-CLEAVAGE = (0.772 * ANGSTROM, 1.45 * ANGSTROM)  # H-H distances between free H2 and a dihydride
+FREE_D_HH, DIHYDRIDE_D_HH = 0.772 * ANGSTROM, 1.45 * ANGSTROM  # a transition state's H-H distance lies between these
+EARLY_D_HH = 0.8 * ANGSTROM  # H2 that is further off than at a transition state with this distance turns freely
+DETACHED = 3.2 * ANGSTROM  # the mean metal-H distance past which H2 has left
+MOST_TWIST = 0.28  # of the H-H distance: about 45°, half way to the other axis
+IRIDIUM = 77
 
 
 @dataclass(frozen=True)
 class Adduct:
-    """The complex's atoms and then H2, which lies in the plane of the metal and the two `bent` sites."""
+    """The complex's atoms and then H2, which lies in the plane of the metal and the two `bent` sites.
+
+    Lengths are in bohr and angles in radians. The restraints' force constants, in atomic units, are stiff enough to
+    overrule xTB where it is wrong, and soft enough for the ligands to make room.
+    """
 
     complex: Complex
     bent: tuple[int, int]
@@ -30,42 +39,47 @@ class Adduct:
     @classmethod
     def of(cls, complex_: Complex) -> list[Adduct]:
         """One for each distinct axis. That with the anions and end-on acceptors, the easier to search, is first."""
-        ranks = [(ligand.charge < 0) + 1.5 * ligand.binds_end_on for ligand in complex_.ligands]
-        pairs = {pair: ranks[pair[0]] + ranks[pair[1]] for pair in [(0, 2), (1, 3)]}
-        distinct = {frozenset(complex_.ligands[site] for site in pair): pair for pair in pairs}
-        return [cls(complex_, pair) for pair in sorted(distinct.values(), key=pairs.__getitem__, reverse=True)]
+        ranks = [_readiness_to_bend(ligand) for ligand in complex_.ligands]
+        distinct = {frozenset(complex_.ligands[site] for site in axis): axis for axis in [(0, 2), (1, 3)]}
+        axes = sorted(distinct.values(), key=lambda axis: ranks[axis[0]] + ranks[axis[1]], reverse=True)
+        return [cls(complex_, axis) for axis in axes]
 
     @cached_property
     def species(self) -> Species:
+        """With H2."""
         return Species((*self.complex.species.numbers, 1, 1), self.complex.charge, self.complex.multiplicity)
 
     @property
     def hydrogens(self) -> tuple[int, int]:
+        """The indices of the atoms of H2."""
         return len(self.species.numbers) - 2, len(self.species.numbers) - 1
 
     @property
-    def bonds(self) -> list[tuple[int, int]]:
+    def bonds(self) -> list[Bond]:
+        """The complex's, and those that break and form."""
         return [*self.complex.bonds, self.hydrogens, *((0, atom) for atom in self.hydrogens)]
 
     @property
     def d_hh(self) -> Distances:
+        """The H-H distance."""
         return Distances([(*self.hydrogens, 1.0)])
 
     @property
     def reaction(self) -> Distances:
-        """Grows from separated H2 to the dihydride: H-H minus the mean metal-H distance."""
+        """The reaction coordinate: H-H minus the mean metal-H distance. It grows from free H2 to the dihydride."""
         return Distances([(*self.hydrogens, 1.0), *((0, atom, -0.5) for atom in self.hydrogens)])
 
     @property
     def twist(self) -> Distances:
         """Zero while H2 lies across the axis that stays straight."""
-        (first, second), (one, other) = self.hydrogens, (self.complex.donors[1 - site] for site in self.bent)
+        first, second = self.hydrogens
+        one, other = (self.complex.donors[1 - site] for site in self.bent)
         return Distances([(first, one, 0.25), (first, other, -0.25), (second, one, -0.25), (second, other, 0.25)])
 
     @property
     def guides(self) -> list[Restraint]:
         """Against turning on to the other axis, which is another isomer's way."""
-        return [Restraint(self.twist, 0, 0.3), Restraint(self._straight, 0, 0.05)]
+        return [Restraint(self.twist, 0, force_constant=0.3), Restraint(self._straight, 0, force_constant=0.05)]
 
     def held_at(self, d_hh: float) -> list[Restraint]:
         """Restraints that hold H2 where a transition state with this H-H distance, in bohr, has it."""
@@ -73,24 +87,30 @@ class Adduct:
         return [Restraint(self.d_hh, d_hh), *to_metal, Restraint(self.twist, 0), *self.frame(TILT)]
 
     def frame(self, tilt: float) -> list[Restraint]:
-        """Soft restraints on the angles between ligands: until it is corrected, xTB folds them far too readily."""
-        donors, directions = self.complex.donors, self._directions(tilt)
-        return [
-            Restraint(Bend((donors[i], donors[j])), float(np.linalg.norm(directions[i] + directions[j])), stiffness)
-            for i, j in combinations(range(4), 2)
-            for stiffness in [0.1 if j - i == 2 else 0.2]
-        ]
+        """Soft restraints on the angles between ligands, with the bent pair `tilt` below the plane.
+
+        Until the Δ-model has some points, xTB folds these angles far too readily.
+        """
+        donors = self.complex.donors
+        directions = self._directions(tilt)
+        restraints = []
+        for i, j in combinations(range(4), 2):
+            target = float(np.linalg.norm(directions[i] + directions[j]))
+            is_trans = j - i == 2
+            restraints.append(Restraint(Bend((donors[i], donors[j])), target, force_constant=0.1 if is_trans else 0.2))
+        return restraints
 
     def posed_as(self, positions: Array) -> list[Restraint]:
         """Keeps the tilt and the turn of the ligands on the straight axis, which xTB would spoil."""
-        donors, coordinates = self.complex.donors, []
-        one, other = (donors[site] for site in self.bent)
+        one, other = (self.complex.donors[site] for site in self.bent)
+        coordinates = []
         for site in set(range(4)) - set(self.bent):
             for atom in self.complex.arms(site):
                 coordinates += [Distances([(0, atom, 1.0)]), Distances([(one, atom, 0.5), (other, atom, -0.5)])]
-        return [Restraint(each, each(positions)[0], 0.1) for each in coordinates]
+        return [Restraint(coordinate, coordinate(positions)[0], force_constant=0.1) for coordinate in coordinates]
 
     def start(self, d_hh: float) -> Array:
+        """A guess of the transition state with this H-H distance, built from the ligands: (atoms, 3)."""
         along = self._directions(0)[self.bent[0]] * d_hh / 2
         height = np.array([0, 0, np.sqrt(self._metal_distance(d_hh) ** 2 - d_hh**2 / 4)])
         return assemble(self.complex, self._directions(TILT), [(1, height + along), (1, height - along)])
@@ -104,7 +124,7 @@ class Adduct:
         return np.vstack([reactant, centre + np.outer([0.5, -0.5], along / np.linalg.norm(along) * d_hh)])
 
     def check(self, positions: Array) -> None:
-        """For the adduct, or for the complex alone."""
+        """Raises `WrongPointError` if the adduct, or the complex alone, has other bonds or is another isomer."""
         try:
             check_bonds(self.complex, positions)
             check_isomer(self.complex, positions, self.bent if len(positions) > self.hydrogens[0] else None)
@@ -112,36 +132,41 @@ class Adduct:
             raise WrongPointError(str(error)) from None
 
     def check_cleaving(self, positions: Array) -> None:
+        """The same, and also if H2 is no longer on its way over this channel's barrier."""
         self.check(positions)
         d_hh = self.d_hh(positions)[0]
-        twisted = abs(self.twist(positions)[0]) > 0.28 * d_hh  # about 45°
+        twisted = abs(self.twist(positions)[0]) > MOST_TWIST * d_hh
         if twisted and not (self.is_early(positions) and self._bends_as_asked(positions)):
             raise WrongPointError("H2 turned on to the other axis")
-        if d_hh > CLEAVAGE[1]:
+        if d_hh > DIHYDRIDE_D_HH:
             raise WrongPointError("the search slid into the dihydride")
-        if d_hh < CLEAVAGE[0] or d_hh - self.reaction(positions)[0] > 3.2 * ANGSTROM:
+        if d_hh < FREE_D_HH or self._mean_metal_distance(positions) > DETACHED:
             raise WrongPointError("H2 drifted off the metal")
 
     def is_early(self, positions: Array) -> bool:
         """Whether H2 is still so far off that it turns and tilts almost freely, and only the ligands tell the axis."""
-        return self.d_hh(positions)[0] - self.reaction(positions)[0] > self._metal_distance(0.8 * ANGSTROM)
+        return self._mean_metal_distance(positions) > self._metal_distance(EARLY_D_HH)
 
     def held_near(self, saddle: Array) -> list[Restraint]:
         """Restraints that keep a structure as far along the reaction as this saddle is."""
-        held = [Restraint(self.reaction, self.reaction(saddle)[0])]
+        restraints = [Restraint(self.reaction, self.reaction(saddle)[0])]
         if self.is_early(saddle):  # or H2 would go on end first, at the same mean distance
             tilt = Distances([(0, self.hydrogens[0], 1.0), (0, self.hydrogens[1], -1.0)])
-            held.append(Restraint(tilt, tilt(saddle)[0], 0.02))
-        return held
+            restraints.append(Restraint(tilt, tilt(saddle)[0], force_constant=0.02))
+        return restraints
 
     def is_dihydride(self, positions: Array) -> bool:
-        """Of this channel."""
-        return self.d_hh(positions)[0] > CLEAVAGE[1] and self._bends_as_asked(positions)
+        """Whether it is this channel's product."""
+        return self.d_hh(positions)[0] > DIHYDRIDE_D_HH and self._bends_as_asked(positions)
 
     def check_dihydride(self, positions: Array) -> None:
+        """As `check`, and also if the H-H bond has formed again."""
         self.check(positions)
-        if self.d_hh(positions)[0] < CLEAVAGE[1]:
+        if self.d_hh(positions)[0] < DIHYDRIDE_D_HH:
             raise WrongPointError("the dihydride closed to H2 again")
+
+    def _mean_metal_distance(self, positions: Array) -> float:
+        return self.d_hh(positions)[0] - self.reaction(positions)[0]
 
     def _bends_as_asked(self, positions: Array) -> bool:
         one, other = (self.complex.donors[site] for site in self.bent)
@@ -157,6 +182,12 @@ class Adduct:
         return directions
 
     def _metal_distance(self, d_hh: float) -> float:
-        # Friederich et al.'s iridium transition states lie on this line; other metals differ by their radius.
-        radius = covalent_radii[self.species.numbers[0]] - covalent_radii[77]
-        return (2.98 + radius) * ANGSTROM - 1.24 * d_hh
+        """Metal-H at a transition state: our line through those of Friederich et al., shifted by the metal's radius."""
+        larger_than_iridium = covalent_radii[self.species.numbers[0]] - covalent_radii[IRIDIUM]
+        return (2.98 + larger_than_iridium) * ANGSTROM - 1.24 * d_hh
+
+
+def _readiness_to_bend(ligand: Ligand) -> float:
+    """A rank, by which an end-on acceptor such as CO comes before an anion, and that before any other ligand."""
+    rank = 1.5 if ligand.binds_end_on else 0.0
+    return rank + 1 if ligand.charge < 0 else rank

@@ -1,33 +1,34 @@
 """From the weighed channels of one complex to its numbers and its files."""
 
-import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from oracles.errors import CalculationError
-from oracles.files import written_whole
 from oracles.molecules.xyz import write_structure
 from oracles.optimize.priors import save_prior
-from oracles.optimize.search import Stationary
+from oracles.optimize.stationary import Stationary
 from oracles.optimize.thermochemistry import thermal
 from oracles.reactions.h2_activation import extras
-from oracles.reactions.h2_activation.protocol import Hydrogen, Protocol, Reactant
+from oracles.reactions.h2_activation.adduct import Adduct
+from oracles.reactions.h2_activation.hydrogen import Hydrogen
+from oracles.reactions.h2_activation.protocol import Protocol, Reactant
 from oracles.reactions.h2_activation.structures import channel_folder
 from oracles.reactions.h2_activation.weighing import Weighing
 from oracles.task import Outcome
 from oracles.units import ANGSTROM, KCAL
 
+BARRIERLESS = "a relaxed scan from separated H2 to the dihydride has no maximum"
 ESTIMATE_SD = 1.5  # kcal/mol, of the barrier of a channel that was dropped
 
 
 @dataclass
 class Barriers:
-    """All channels count from one reactant, that of the lowest."""
+    """The numbers of each channel. All count from one reactant, that of the lowest."""
 
-    protocols: dict[str, Protocol]
+    protocols: Mapping[str, Protocol]  # by channel
     weighing: Weighing
     reactant: Reactant
     hydrogen: Hydrogen
@@ -35,12 +36,12 @@ class Barriers:
     folder: Path
 
     def outcomes(self) -> dict[str, Outcome]:
-        """Of each channel. It leaves their structures in the folder."""
-        weighing, found = self.weighing, {}
-        lowest = self.protocols[weighing.lowest]
-        if lowest.stored_reactant is None:
-            _write(self.folder / "reactant.xyz", lowest, self.reactant.minimum)
+        """By channel. It leaves their structures and transferred priors in the folder."""
+        weighing = self.weighing
+        if not self.reactant.was_stored:
+            _write(self.folder / "reactant.xyz", self.protocols[weighing.lowest].adduct, self.reactant.minimum)
             save_prior(self.reactant.search.delta_model.prior(), self.folder, "reactant")
+        found = {}
         for name in weighing.converged:
             try:
                 found[name] = self._converged(name)
@@ -52,75 +53,92 @@ class Barriers:
             barrier = self._relative(energy)
             reason = f"out of contention at roughly {barrier:.0f} kcal/mol or more"
             found[name] = Outcome("stopped", reason=reason, estimates={"barrier": (barrier, ESTIMATE_SD)})
-        for name, failure in weighing.failed.items():
-            found[name] = Outcome("failed", reason=str(failure))
-        return found
+        return found | failures(weighing)
 
     def _converged(self, name: str) -> Outcome:
-        protocol, top = self.protocols[name], self.weighing.converged[name]
-        positions = top.saddle.point.positions
-        (folder := channel_folder(self.folder, name)).mkdir(parents=True, exist_ok=True)
-        info: dict[str, Any] = {"channel": name, "imaginary_wavenumber": -top.saddle.wavenumber}
+        """Only the lowest channel gets the extras, but for the free energy, by which another may be the lowest."""
+        protocol, ts = self.protocols[name], self.weighing.converged[name]
+        adduct = protocol.adduct
+        positions = ts.saddle.point.positions
+        is_lowest = name == self.weighing.lowest
+        folder = channel_folder(self.folder, name)
+        folder.mkdir(parents=True, exist_ok=True)
+        info = {"channel": name, "imaginary_wavenumber": -ts.saddle.wavenumber}
         if protocol.stored_ts is None:
-            _write(folder / "ts.xyz", protocol, top.saddle, **info)
+            _write(folder / "ts.xyz", adduct, ts.saddle, **info)
             save_prior(protocol.with_hydrogen.delta_model.prior(), self.folder, f"ts-{folder.name}")
-        values = {"barrier": self._relative(top.energy), "d_hh": protocol.adduct.d_hh(positions)[0] / ANGSTROM}
-        counts = name == self.weighing.lowest
-        if "free_barrier" in self.also or (counts and "hessian" in self.also):
-            values["imaginary_wavenumber"], real = extras.saddle_modes(protocol, top, folder)
+
+        values = {"barrier": self._relative(ts.energy), "d_hh": adduct.d_hh(positions)[0] / ANGSTROM}
+        if "free_barrier" in self.also or (is_lowest and "hessian" in self.also):
+            values["imaginary_wavenumber"], real_wavenumbers = extras.saddle_modes(protocol, ts, folder)
         if "free_barrier" in self.also:
-            added = thermal(protocol.adduct.species, positions, real)["free_energy"] - self._thermal_apart
-            values["free_barrier"] = values["barrier"] + added / KCAL
-        if counts and "reaction_energy" in self.also:
-            product = extras.dihydride(protocol, top)
-            _write(folder / "dihydride.xyz", protocol, product, channel=name)
+            thermal_ts = thermal(adduct.species, positions, real_wavenumbers)["free_energy"]
+            values["free_barrier"] = values["barrier"] + (thermal_ts - self._thermal_apart) / KCAL
+        if is_lowest and "reaction_energy" in self.also:
+            product = extras.dihydride(protocol, ts)
+            _write(folder / "dihydride.xyz", adduct, product, channel=name)
             values["reaction_energy"] = self._relative(product.point.energy)
-        if counts and "natural_charges" in self.also:
-            charges = extras.natural_charges(protocol, top)
-            _write(folder / "ts.xyz", protocol, top.saddle, **info, natural_charges=charges)
+        if is_lowest and "natural_charges" in self.also:
+            charges = extras.natural_charges(protocol, ts)
+            _write(folder / "ts.xyz", adduct, ts.saddle, **info, natural_charges=charges)
             values |= {"metal_charge": charges[0], "h2_charge": charges[-2:].sum()}
-        reason = "; ".join([*top.doubts, *self.reactant.doubts])
+        reason = "; ".join([*ts.caveats, *self.reactant.caveats])
         return Outcome("ok", {key: float(value) for key, value in values.items()}, reason)
 
     def _relative(self, energy: float) -> float:
-        """In kcal/mol, from the complex and H2 apart."""
+        """From Hartree to kcal/mol above the complex and H2 apart."""
         return (energy - self.reactant.minimum.point.energy - self.hydrogen.energy) / KCAL
 
     @cached_property
     def _thermal_apart(self) -> float:
-        lowest = self.protocols[self.weighing.lowest]
-        return extras.thermal_apart(lowest, self.reactant.search, self.reactant.minimum, self.hydrogen)
+        return extras.thermal_apart(self.protocols[self.weighing.lowest], self.reactant, self.hydrogen)
 
 
-def lowest_of(channels: dict[str, Outcome]) -> Outcome:
-    """The result of a complex, from those of its channels, one of which is `ok`. Its reason holds every doubt."""
-    answered = {name: outcome for name, outcome in channels.items() if "barrier" in outcome.properties}
-    lowest = min(answered, key=lambda name: answered[name].properties["barrier"])
-    properties = dict(answered[lowest].properties)
-    doubts = [doubt for outcome in answered.values() for doubt in outcome.reason.split("; ") if doubt]
+def lowest_of(channels: Mapping[str, Outcome]) -> Outcome:
+    """The result of a complex, from those of its channels, one of which is `ok`. Its reason holds every caveat."""
+    barriers = _values("barrier", channels)
+    lowest = min(barriers, key=barriers.__getitem__)
+    properties = dict(channels[lowest].properties)
+    caveats = [caveat for name in barriers for caveat in channels[name].reason.split("; ") if caveat]
     for name, outcome in channels.items():
         if outcome.status == "failed":
-            doubts.append(f"{name} might be lower, as its search failed: {outcome.reason}")
-    free = {name: it.properties["free_barrier"] for name, it in answered.items() if "free_barrier" in it.properties}
-    if lowest in free and (freest := min(free, key=free.__getitem__)) != lowest:
-        properties["free_barrier"] = free[freest]
-        doubts.append(f"free_barrier is that of {freest}, which is lower in free energy")
+            caveats.append(f"{name} might be lower, as its search failed: {outcome.reason}")
+    free_barriers = _values("free_barrier", {name: channels[name] for name in barriers})
+    if lowest in free_barriers:
+        lowest_free = min(free_barriers, key=free_barriers.__getitem__)
+        if lowest_free != lowest:
+            properties["free_barrier"] = free_barriers[lowest_free]
+            caveats.append(f"free_barrier is that of {lowest_free}, which is lower in free energy")
     named = {name: replace(outcome, channel=name) for name, outcome in channels.items()}
-    return Outcome("ok", properties, "; ".join(dict.fromkeys(doubts)), channel=lowest, channels=named)
+    return Outcome("ok", properties, "; ".join(dict.fromkeys(caveats)), channel=lowest, channels=named)
 
 
-def copy_files(source: Path, target: Path) -> None:
-    """Those of one channel. Any that the source lacks go from the target too."""
-    target.mkdir(parents=True, exist_ok=True)
-    for name in ("ts.xyz", "dihydride.xyz", extras.WAVENUMBERS):
-        if (source / name).exists():
-            with written_whole(target / name) as draft:
-                shutil.copyfile(source / name, draft)
-        else:
-            (target / name).unlink(missing_ok=True)
+def barrierless(channel: str, reactant: Reactant) -> Outcome:
+    """The result of a complex that has no barrier along this channel."""
+    return Outcome("barrierless", reason="; ".join([BARRIERLESS, *reactant.caveats]), channel=channel)
 
 
-def _write(path: Path, protocol: Protocol, found: Stationary, **info: Any) -> None:
-    adduct, point = protocol.adduct, found.point
-    species = adduct.species if len(point.positions) == len(adduct.species.numbers) else adduct.complex.species
+def failures(weighing: Weighing) -> dict[str, Outcome]:
+    """The outcomes of the channels that failed every way."""
+    return {name: Outcome("failed", reason=str(error)) for name, error in weighing.failed.items()}
+
+
+def all_failed(channels: Mapping[str, Outcome]) -> Outcome:
+    """The result of a complex whose channels have all failed. A reason that they share is given once."""
+    reasons = {outcome.reason for outcome in channels.values()}
+    if len(reasons) == 1:
+        return Outcome("failed", reason=reasons.pop(), channels=channels)
+    reason = "; ".join(f"along {name}, {outcome.reason}" for name, outcome in channels.items())
+    return Outcome("failed", reason=reason, channels=channels)
+
+
+def _values(key: str, channels: Mapping[str, Outcome]) -> dict[str, float]:
+    """Of one property, for the channels that have it."""
+    return {name: outcome.properties[key] for name, outcome in channels.items() if key in outcome.properties}
+
+
+def _write(path: Path, adduct: Adduct, stationary: Stationary, **info: Any) -> None:
+    point = stationary.point
+    has_hydrogen = len(point.positions) == len(adduct.species.numbers)
+    species = adduct.species if has_hydrogen else adduct.complex.species
     write_structure(path, adduct.complex, species, point.positions, energy_hartree=point.energy, **info)

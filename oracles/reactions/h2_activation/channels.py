@@ -12,4 +12,4 @@ def channel_names(sites: Sequence[str]) -> list[str]:
 
 def axes_are_told_apart(symmetries: Sequence[Sequence[int]]) -> bool:
     """False if a rotation of the space, as on ML4, takes one trans pair to the other."""
-    return all(turn[0] in AXES[1] for turn in symmetries)
+    return all(rotation[0] in AXES[1] for rotation in symmetries)

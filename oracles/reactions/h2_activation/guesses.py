@@ -8,12 +8,15 @@ from oracles.reactions.h2_activation.channels import AXES, channel_names
 from oracles.reactions.h2_activation.structures import StoredTs, usual_d_hh
 from oracles.task import LOWEST, Candidate, Hint, channel_named
 
-D_HH = Hint(default=0.93, low=0.8, high=1.1, matters=0.04)  # Å
+# In Å. A start outside this range tends to slide off the saddle, to free H2 or to the dihydride.
+D_HH = Hint(default=0.93, low=0.8, high=1.1, matters=0.04)
 EARLY = 0.85  # Å. Where no acceptor bends away from H2, the top comes sooner
 
 
 @dataclass(frozen=True)
 class Guess:
+    """Where the search of one channel starts."""
+
     channel: str
     adduct: Adduct  # of the canonical complex
     d_hh: float  # Å
@@ -30,10 +33,12 @@ def guesses(candidate: Candidate, channel: str, predicted: float, related: Seque
     if predicted == D_HH.default:  # there is no model yet
         return [Guess(name, adduct, usual[name]) for name, adduct in adducts.items()]
     likeliest, *others = sorted(adducts, key=lambda name: abs(usual[name] - predicted))
-    return [Guess(likeliest, adducts[likeliest], predicted), *(Guess(it, adducts[it], usual[it]) for it in others)]
+    first = Guess(likeliest, adducts[likeliest], predicted)
+    return [first, *(Guess(name, adducts[name], usual[name]) for name in others)]
 
 
 def _adducts(candidate: Candidate, channel: str) -> dict[str, Adduct]:
+    """By the channel's name. The canonical complex may be turned, so its axes are matched by their ligands."""
     names = channel_names(candidate.sites)
     wanted = channel_named(channel, names, "channel")
     pairs = {
@@ -50,6 +55,8 @@ def _adducts(candidate: Candidate, channel: str) -> dict[str, Adduct]:
 
 
 def _usual(adduct: Adduct, related: Sequence[StoredTs]) -> float:
-    if (d_hh := usual_d_hh(adduct, related)) is not None:
+    """The H-H distance in Å to start from, without a prediction."""
+    d_hh = usual_d_hh(adduct, related)
+    if d_hh is not None:
         return min(max(d_hh, D_HH.low), D_HH.high)
     return D_HH.default if any(adduct.complex.ligands[site].binds_end_on for site in adduct.bent) else EARLY

@@ -13,7 +13,7 @@ from oracles.engines.level import Level
 from oracles.files import written_whole
 from oracles.molecules.species import Species
 from oracles.molecules.xyz import read_structure
-from oracles.reactions.h2_activation.protocol import HYDROGEN, relaxed_hydrogen
+from oracles.reactions.h2_activation.hydrogen import HYDROGEN, relaxed_hydrogen
 from oracles.reactions.h2_activation.structures import ts_files
 from oracles.task import Oracle, Outcome, Task
 from oracles.units import ANGSTROM, KCAL
@@ -21,6 +21,8 @@ from oracles.units import ANGSTROM, KCAL
 
 @dataclass(frozen=True)
 class Refinement(Oracle):
+    """Single points of the reactant and of each converged channel's transition state. Only H2 is relaxed anew."""
+
     level: str
     sources: Mapping[str, Path]  # each complex's job folder, by its key
     device: str = "cpu"
@@ -40,13 +42,15 @@ class Refinement(Oracle):
             name = str(atoms.info.get("channel", ""))
             channels[name] = Outcome("ok", {"barrier": (self._energy(task, atoms) - apart) / KCAL}, channel=name)
         lowest = min(channels.values(), key=lambda outcome: outcome.properties["barrier"])
-        return replace(lowest, gradient_calls=0, channels={name: it for name, it in channels.items() if name})
+        named = {name: outcome for name, outcome in channels.items() if name}  # formats 1 and 2 name no channel
+        return replace(lowest, gradient_calls=0, channels=named)
 
     def _engine(self, species: Species, task: Task) -> Dft:
         return Dft(Level.parse(self.level), species, task.memory_mb, gpu=self.device == "gpu")
 
     def _energy(self, task: Task, atoms: Atoms) -> float:
-        kept = task.folder / f"{sha256(atoms.positions.tobytes()).hexdigest()[:12]}-hartree.txt"  # for a later attempt
+        """In Hartree. It is kept on disk for a later attempt."""
+        kept = task.folder / f"{sha256(atoms.positions.tobytes()).hexdigest()[:12]}-hartree.txt"
         if not kept.exists():
             species = Species(atoms.numbers.tolist(), int(atoms.info["charge"]), int(atoms.info["multiplicity"]))
             energy = self._engine(species, task).energy(atoms.positions * ANGSTROM)

@@ -1,6 +1,7 @@
 """The transition states that jobs have left, and the starts that are made of them."""
 
 import logging
+import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,7 @@ import ase
 import numpy as np
 
 from oracles.errors import DamagedFileError
-from oracles.files import slug
+from oracles.files import slug, written_whole
 from oracles.molecules.xyz import read_structure
 from oracles.reactions.h2_activation.adduct import Adduct
 from oracles.reactions.h2_activation.channels import AXES
@@ -19,10 +20,23 @@ from oracles.units import ANGSTROM, Array
 
 log = logging.getLogger(__name__)
 
+WAVENUMBERS = "ts-wavenumbers.txt"
+
 
 def channel_folder(folder: Path, channel: str) -> Path:
     """Where a job keeps the structures of one channel. Those of the channel that counts are also at the top."""
     return folder / "channels" / (slug(channel) if channel.isascii() else channel.encode().hex()[:80])
+
+
+def copy_files(source: Path, target: Path) -> None:
+    """Those of one channel. Any that the source lacks go from the target too."""
+    target.mkdir(parents=True, exist_ok=True)
+    for name in ("ts.xyz", "dihydride.xyz", WAVENUMBERS):
+        if (source / name).exists():
+            with written_whole(target / name) as draft:
+                shutil.copyfile(source / name, draft)
+        else:
+            (target / name).unlink(missing_ok=True)
 
 
 def ts_files(folder: Path) -> list[Path]:
@@ -69,10 +83,10 @@ class StoredTs:
     def sites_like(self, adduct: Adduct, site: int) -> list[int]:
         """Those that hold the ligand of the adduct's site, on the same axis: the bent one or the straight one."""
         return [
-            there
-            for there in np.roll(range(4), -site).tolist()
-            if self.ligands[there] == adduct.complex.ligands[site].smiles
-            and (there in self.bent) == (site in adduct.bent)
+            stored_site
+            for stored_site in np.roll(range(4), -site).tolist()
+            if self.ligands[stored_site] == adduct.complex.ligands[site].smiles
+            and (stored_site in self.bent) == (site in adduct.bent)
         ]
 
 
@@ -90,16 +104,18 @@ def usual_d_hh(adduct: Adduct, related: Sequence[StoredTs]) -> float | None:
 
 
 def grafted(adduct: Adduct, positions: Array, related: Sequence[StoredTs]) -> Array:
-    """With each ligand that a finished transition state has on the same axis posed as it is there."""
-    positions, complex_ = positions.copy(), adduct.complex
+    """New positions, in which each ligand that a related transition state has on the same axis is posed as there."""
+    complex_ = adduct.complex
+    posed = positions.copy()
     for site, ligand in enumerate(complex_.ligands):
-        matches = [(stored.atoms, there) for stored in related for there in stored.sites_like(adduct, site)]
+        matches = [(stored.atoms, match) for stored in related for match in stored.sites_like(adduct, site)]
         if matches:
-            atoms, there = matches[0]
-            own, theirs = np.flatnonzero(atoms.arrays["site"] == there + 1), atoms.positions * ANGSTROM
-            local = (theirs[own] - theirs[0]) @ _frame(theirs, own[ligand.donor]).T
-            positions[complex_.atoms_of[site]] = local @ _frame(positions, complex_.donors[site]) + positions[0]
-    return positions
+            atoms, stored_site = matches[0]
+            template = atoms.positions * ANGSTROM
+            of_ligand = np.flatnonzero(atoms.arrays["site"] == stored_site + 1)
+            local = (template[of_ligand] - template[0]) @ _frame(template, of_ligand[ligand.donor]).T
+            posed[complex_.atoms_of[site]] = local @ _frame(posed, complex_.donors[site]) + posed[0]
+    return posed
 
 
 def _frame(positions: Array, donor: int) -> Array:

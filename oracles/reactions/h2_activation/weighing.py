@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from oracles.errors import CalculationError
@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 # How far a channel must lie above the lowest to be dropped. Wider margins are safer, and converge more losers.
 ROTAMER_MARGIN = 2.0 * KCAL  # of a converged saddle: what turning its ligands might still gain
-SEARCH_MARGIN = 3.0 * KCAL  # of an unconverged one: that, and the error of the corrected surface
+SEARCH_MARGIN = 3.0 * KCAL  # of an unconverged one: that, and the error of the model surface
 
 
 @dataclass
@@ -28,16 +28,32 @@ class Weighing:
 
     @property
     def lowest_energy(self) -> float:
-        return min((top.energy for top in self.converged.values()), default=math.inf)
+        """Of any converged channel; infinite while there is none."""
+        return min((ts.energy for ts in self.converged.values()), default=math.inf)
 
     @property
     def lowest(self) -> str:
+        """The name of the lowest converged channel."""
         return min(self.converged, key=lambda name: self.converged[name].energy)
+
+    def try_rotamers(self, protocols: Mapping[str, Protocol]) -> None:
+        """Lowers each converged channel to its best rotamer, or drops it if no rotamer could make it the lowest."""
+        for name, ts in sorted(self.converged.items(), key=lambda item: item[1].energy):
+            if not protocols[name].tries_rotamers:
+                continue
+            if ts.energy > self.lowest_energy + ROTAMER_MARGIN:
+                self.dropped[name] = self.converged.pop(name).energy
+            else:
+                self.converged[name] = protocols[name].lowest_rotamer(ts)
 
 
 def weigh(protocols: Sequence[Protocol]) -> Weighing:
-    """Channels are taken in the order given, so the likeliest should come first."""
-    weighing, by_name = Weighing(), {protocol.channel: protocol for protocol in protocols}
+    """Searches each channel until it is converged, dropped or has failed every way, and then tries rotamers.
+
+    Channels are taken in the order given, so the likeliest should come first.
+    """
+    weighing = Weighing()
+    by_name = {protocol.channel: protocol for protocol in protocols}
     # Every channel gets the quick search before any gets a slow one, which a ceiling can then cut short.
     for search in (Protocol.from_guess, Protocol.from_scan, Protocol.from_afar):
         for protocol in protocols:
@@ -45,9 +61,9 @@ def weigh(protocols: Sequence[Protocol]) -> Weighing:
             if name in weighing.converged or name in weighing.dropped:
                 continue
             if search is Protocol.from_guess and weighing.converged:
-                protocol.learn_from(by_name[weighing.lowest])
+                protocol.transfer_prior_from(by_name[weighing.lowest])
             try:
-                top = search(protocol, weighing.lowest_energy + SEARCH_MARGIN)
+                ts = search(protocol, weighing.lowest_energy + SEARCH_MARGIN)
             except AboveCeilingError as error:
                 gap = (error.energy - weighing.lowest_energy) / KCAL
                 log.info("%s is out of contention, over %.1f kcal/mol above %s", name, gap, weighing.lowest)
@@ -57,19 +73,9 @@ def weigh(protocols: Sequence[Protocol]) -> Weighing:
                 weighing.failed[name] = error
                 continue
             else:
-                if top is None:
+                if ts is None:
                     return Weighing(barrierless=name)
-                weighing.converged[name] = top
+                weighing.converged[name] = ts
             weighing.failed.pop(name, None)
-    _try_rotamers(weighing, by_name)
+    weighing.try_rotamers(by_name)
     return weighing
-
-
-def _try_rotamers(weighing: Weighing, protocols: dict[str, Protocol]) -> None:
-    for name, top in sorted(weighing.converged.items(), key=lambda item: item[1].energy):
-        if not protocols[name].tries_rotamers:
-            continue
-        if top.energy > weighing.lowest_energy + ROTAMER_MARGIN:
-            weighing.dropped[name] = weighing.converged.pop(name).energy
-        else:
-            weighing.converged[name] = protocols[name].lowest_rotamer(top)

@@ -19,7 +19,9 @@ from oracles.optimize.force_field import ForceField
 from oracles.optimize.internals import Distances, Internals, internal_basis
 from oracles.optimize.journal import Journal
 from oracles.optimize.model_hessian import model_hessian
-from oracles.optimize.search import Search, WrongPointError
+from oracles.optimize.search import Search
+from oracles.optimize.stationary import WrongPointError
+from oracles.optimize.steps import ts_bfgs_update
 from oracles.optimize.thermochemistry import thermal
 from oracles.units import ANGSTROM, KCAL
 
@@ -42,7 +44,7 @@ def eclipsed(positions):
 
 
 @given(st.integers(0, 1000))
-def test_the_correction_fits_its_points_and_has_a_true_gradient(tmp_path_factory, seed):
+def test_the_delta_model_fits_its_points_and_has_a_true_gradient(tmp_path_factory, seed):
     search, positions = prepared("C2H6", ETHANE_BONDS, tmp_path_factory.mktemp("unused"))
     random, delta_model = np.random.default_rng(seed), search.delta_model
     spring = Distances([(0, 1, 0.01), (2, 5, -0.003)])
@@ -55,11 +57,29 @@ def test_the_correction_fits_its_points_and_has_a_true_gradient(tmp_path_factory
     assert np.vdot(delta_model(positions)[1], step) == pytest.approx(slope, abs=1e-9)
 
 
+def test_the_hessian_update_meets_the_secant_condition_and_stays_symmetric():
+    step, gradient_change = np.random.default_rng(0).normal(size=(2, 4))
+    updated = ts_bfgs_update(np.diag([-0.1, 0.01, 0.5, 1.0]), step, gradient_change)
+    assert updated @ step == pytest.approx(gradient_change)
+    assert updated == pytest.approx(updated.T)
+
+
+def test_too_long_a_step_is_shortened_and_the_caller_s_is_left_alone(tmp_path):
+    search, positions = prepared("C2H6", ETHANE_BONDS, tmp_path)
+    coordinates = CurvilinearCoordinates(search.delta_model.internals, positions)
+    asked = np.random.default_rng(0).normal(0, 3, positions.size)
+    before = asked.copy()
+    move = coordinates.move(asked)
+    assert (asked == before).all()
+    assert np.linalg.norm(move.step) < np.linalg.norm(asked)
+    assert coordinates.move(move.step).positions == pytest.approx(move.positions)
+
+
 def test_a_methyl_rotor_s_saddle_is_not_taken_for_the_reaction_s(tmp_path):
     search, positions = prepared("C2H6", ETHANE_BONDS, tmp_path)
     optimiser = search.optimiser(eclipsed(positions))
     optimiser.optimise(tolerance=1e-8)
-    optimiser.measure()
+    optimiser.compute_hessian()
     assert optimiser.modes()[0][0] < -200
     with pytest.raises(WrongPointError, match="no imaginary mode along the reaction"):
         search.saddle("ts", lambda: optimiser.positions, Distances([(0, 1, 1.0)]))
@@ -79,9 +99,9 @@ def test_a_top_far_flatter_than_expected_counts_only_if_dft_falls_on_both_sides(
 
     def surface(square, cube):
         def engine(at):
-            x, y, z = (each(at)[0] - each(positions)[0] for each in sides)
+            x, y, z = (side(at)[0] - side(positions)[0] for side in sides)
             slopes = [2 * square * x + 3 * cube * x**2, y / 50, z / 50]
-            gradient = sum(slope * each(at)[1] for slope, each in zip(slopes, sides, strict=True))
+            gradient = sum(slope * side(at)[1] for slope, side in zip(slopes, sides, strict=True))
             return square * x**2 + cube * x**3 + (y**2 + z**2) / 100, gradient
 
         return engine
@@ -92,7 +112,7 @@ def test_a_top_far_flatter_than_expected_counts_only_if_dft_falls_on_both_sides(
         assert len(search.journal) == 4
 
 
-def test_the_rough_hessian_knows_that_a_ring_is_stiff_out_of_its_plane():
+def test_the_model_hessian_knows_that_a_ring_is_stiff_out_of_its_plane():
     atoms = ase.build.molecule("C6H6")
     numbers, positions = atoms.numbers.tolist(), atoms.positions * ANGSTROM
     internals, basis = Internals(numbers, bonded(numbers, positions).tolist()), internal_basis(positions)
@@ -100,7 +120,7 @@ def test_the_rough_hessian_knows_that_a_ring_is_stiff_out_of_its_plane():
         CurvilinearCoordinates(internals, positions).hessian(Xtb(Species(numbers)), True),
         model_hessian(internals, positions),
     )
-    ratios = eigh(*(basis.T @ each @ basis for each in pair), eigvals_only=True)
+    ratios = eigh(*(basis.T @ hessian @ basis for hessian in pair), eigvals_only=True)
     assert 0.5 < ratios.min() < np.median(ratios) < 1.5 < ratios.max() < 15
 
 

@@ -95,7 +95,7 @@ def on_model(folder, term, **settings):
 
 def test_an_isocyanide_that_dft_bends_is_tried_both_ways():
     complex_ = space().find(["PH3", "Cl", "PH3", "CNH"]).complex.canonical()
-    site = [each.name for each in complex_.ligands].index("CNH")
+    site = [ligand.name for ligand in complex_.ligands].index("CNH")
     positions = Adduct.of(complex_)[0].start(1.75)
     assert site not in dict(reranking._turns(complex_, positions, at_saddle=True))
     positions[complex_.atoms_of[site][-1]] += np.cross(positions[complex_.donors[site]], positions[-1]) / 8
