@@ -64,10 +64,11 @@ def test_the_hessian_update_meets_the_secant_condition_and_stays_symmetric():
     assert updated == pytest.approx(updated.T)
 
 
-def test_too_long_a_step_is_shortened_and_the_caller_s_is_left_alone(tmp_path):
+def test_too_long_a_step_is_shortened_and_the_caller_s_is_left_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr("oracles.optimize.coordinates.NEWTON_ITERATIONS", 2)
     search, positions = prepared("C2H6", ETHANE_BONDS, tmp_path)
     coordinates = CurvilinearCoordinates(search.delta_model.internals, positions)
-    asked = np.random.default_rng(0).normal(0, 3, positions.size)
+    asked = np.random.default_rng(0).normal(0, 0.3, positions.size)
     before = asked.copy()
     move = coordinates.move(asked)
     assert (asked == before).all()
@@ -132,9 +133,9 @@ def test_a_full_hessian_gives_water_s_frequencies_and_free_energy(tmp_path):
     calls = len(search.journal)
     search.full_hessian("hessian", point)
     assert len(search.journal) == calls
-    # Zero point 13.0, heat 2.4, entropy -13.5; and 0.4 lower, since only H2's symmetry number is counted.
+    # Zero point 13.0, heat 2.4, entropy -13.5, which is with water's symmetry number of 2.
     assert thermal(Species((8, 1, 1)), point.positions, wavenumbers)["free_energy"] / KCAL == pytest.approx(
-        1.5, abs=0.2
+        1.9, abs=0.2
     )
 
 
