@@ -86,8 +86,9 @@ class StockScf:
             _solve_to_second_order(scf)
         if not scf.converged:
             raise CalculationError("the SCF did not converge")
-        self._guess = scf.make_rdm1()
-        found = self._guess, scf.mo_coeff, scf.mo_energy
+        density = scf.make_rdm1()
+        self._guess = density
+        found = density, scf.mo_coeff, scf.mo_energy
         self.density, *self._canonical = (array.get() if self.gpu else array for array in found)
         return scf
 

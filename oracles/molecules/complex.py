@@ -53,7 +53,7 @@ class Complex:
     @cached_property
     def atoms_of(self) -> list[range]:
         """The atoms of each site's ligand."""
-        by_site = {}
+        by_site: dict[int, range] = {}
         start = 1
         for ligand, sites in self.parts:
             atoms = range(start, start + len(ligand.numbers))

@@ -111,7 +111,7 @@ class TunedScf:
             return False
         if not all(map(level.suits_auxiliary_basis, species.numbers)):
             return False
-        in_a_row = np.outer(np.arange(len(species.numbers)), [5.0, 0, 0])  # any geometry will do
+        in_a_row = np.outer(np.arange(len(species.numbers), dtype=float), [5.0, 0, 0])  # any geometry will do
         molecule = level.molecule(species, in_a_row)
         return (
             dft.libxc.xc_type(level.method.xc) == "GGA"
