@@ -75,6 +75,8 @@ class H2Activation(QuantumOracle):
             one_of(EXTRAS, name, "also:")
         if self.calculator and "natural_charges" in self.also:
             raise SetupError("also: natural_charges needs PySCF's density, which an ASE calculator does not give")
+        added = [name for extra in self.also for name in EXTRAS[extra]]
+        object.__setattr__(self, "properties", list(dict.fromkeys([*ALWAYS, *added])))
 
     def evaluate(self, complex_: Molecule, task: Task, journal: Journal) -> Outcome:
         """The lowest barrier of the complex, and what became of each channel."""
@@ -122,10 +124,6 @@ class H2Activation(QuantumOracle):
             on_xtb=self.cheap_calculator is None,
             with_rotamers=self.rotamers,
         )
-
-    @property
-    def properties(self) -> list[str]:  # type: ignore[override]
-        return list(dict.fromkeys([*ALWAYS, *(name for extra in self.also for name in EXTRAS[extra])]))
 
     def identity(self) -> dict[str, Any]:
         identity = {

@@ -81,11 +81,11 @@ def test_a_channel_means_the_same_sites_in_every_complex(names):
 def test_equal_axes_are_one_channel_and_cannot_be_held_to(tmp_path):
     cis = Space("Ir", 1, "square-planar", LIGANDS, ["A", "A", "B", "B"])
     assert len(guesses(cis.find(["PH3", "PH3", "Cl", "Cl"]), "lowest", 0.93)) == 1
-    goal = {"objective": {"minimize": "barrier"}, "budget": {"evaluations": 1}}
+    settings = {"objective": {"minimize": "barrier"}, "budget": {"evaluations": 1}}
     with pytest.raises(SetupError, match="a rotation takes A2-B2 to A1-B1"):
-        Campaign(tmp_path, space=cis, oracle=H2Activation(channel="A1-B1"), **goal)
+        Campaign(tmp_path, space=cis, oracle=H2Activation(channel="A1-B1"), **settings)
     with pytest.raises(SetupError, match="'A-B' is unknown; choose one of lowest, B-C, A1-A2"):
-        Campaign(tmp_path, space=space(), oracle=H2Activation(channel="A-B"), **goal)
+        Campaign(tmp_path, space=space(), oracle=H2Activation(channel="A-B"), **settings)
 
 
 def test_the_predicted_distance_goes_to_the_channel_whose_relatives_come_nearest(example):
@@ -144,14 +144,14 @@ def test_a_lower_rotamer_that_does_not_converge_is_tried_again_and_else_named(tm
             raise CalculationError("it ran out of steps")
         return search.minimum(stage, lambda: true.point.positions)
 
-    best, doubts = lowest_rotamer(search, complex_, "reactant", high, converge)
+    best, caveats = lowest_rotamer(search, complex_, "reactant", high, converge)
     assert tried[1] == f"{tried[0]}, again"
     if failures == 1:
-        assert (doubts, best.point.energy < high.point.energy - 2 * KCAL) == ([], True)
+        assert (caveats, best.point.energy < high.point.energy - 2 * KCAL) == ([], True)
     else:
         assert best is high
-        assert doubts[0].startswith(f"the {tried[0]} may be ")
-        assert doubts[0].endswith("kcal/mol lower, but its search failed: it ran out of steps")
+        assert caveats[0].startswith(f"the {tried[0]} may be ")
+        assert caveats[0].endswith("kcal/mol lower, but its search failed: it ran out of steps")
 
 
 def test_a_metal_without_d_electrons_is_refused():
