@@ -3,7 +3,7 @@
 from oracles.lazy import lazy_names
 
 _HOMES = {
-    "Budget": "settings.budget",
+    "Budget": "settings",
     "Campaign": "campaign",
     "Dispatch": "settings",
     "Library": "space.library",
@@ -11,6 +11,7 @@ _HOMES = {
     "Model": "settings",
     "Objective": "settings",
     "Round": "loop",
+    "SearchSpace": "space.protocol",
     "Space": "space.space",
     "describe": "commands.describing",
 }

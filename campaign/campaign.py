@@ -1,30 +1,25 @@
 """The Python interface. Each command is one method."""
 
-import os
 import re
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from campaign import loop
-from campaign.commands import channels, dry_run, telling
+from campaign.commands import channels, dry_run, opening, telling
 from campaign.config import FILE, read_config
 from campaign.dispatch import backend
-from campaign.features import cache
 from campaign.picking.picker import Picker
 from campaign.picking.predictions import predictions
 from campaign.picking.strategy import Strategy
 from campaign.picking.surrogates import Surrogates
 from campaign.results import ranking, summary, tables
 from campaign.scheduler.jobs import Jobs, cancel
-from campaign.settings import Dispatch, Loop, Model, Objective
-from campaign.settings.budget import Budget
+from campaign.settings import Budget, Dispatch, Loop, Model, Objective
 from campaign.space.pool import Pool
-from campaign.space.space import Space
-from campaign.store.agreement import agree
-from campaign.store.records import CHANNEL, Evaluation
+from campaign.space.protocol import SearchSpace
+from campaign.store.records import Evaluation
 from campaign.store.store import Store
 from oracles.errors import SetupError
 from oracles.function import Function
@@ -37,12 +32,15 @@ if TYPE_CHECKING:
 
     from campaign.report.analysis import Analysis
 
-ALSO_PREDICTED = 3  # properties beside the objective's
+ALSO_PREDICTED = 3  # properties beside the objective's; each takes a fit of its own
+COMPARED = 100  # evaluations of a replay, where the budget counts none
+MOST_COMPARED = 200  # and at most, unless more are asked for
 
 
 class Campaign:
     """A folder with `campaign.db` in it. If it has state, the campaign goes on from there.
 
+    `space` is a `Space` of ligands or a `Library` of structures.
     `oracle` is an `Oracle`, or a function from a `Candidate` to a number or a mapping of numbers.
     The settings are the sections of `campaign.toml`, as their classes or as dicts.
     """
@@ -51,8 +49,8 @@ class Campaign:
         self,
         folder: str | Path,
         *,
-        space: Space,
-        oracle: Oracle | Callable[[Candidate], Any],
+        space: SearchSpace,
+        oracle: Oracle | Callable[[Candidate], object],
         objective: Objective | dict[str, Any],
         budget: Budget | dict[str, Any],
         loop: Loop | dict[str, Any] | None = None,
@@ -60,45 +58,36 @@ class Campaign:
         model: Model | dict[str, Any] | None = None,
         seed: int = 0,
     ) -> None:
-        self.folder, self.space = Path(folder).resolve(), space
-        self.objective, self.budget = Objective.model_validate(objective), Budget.model_validate(budget)
-        self.loop, self.dispatch = Loop.model_validate(loop or {}), Dispatch.model_validate(dispatch or {})
+        self.folder = Path(folder).resolve()
+        self.space = space
+        self.objective = Objective.model_validate(objective)
+        self.budget = Budget.model_validate(budget)
+        self.loop = Loop.model_validate(loop or {})
+        self.dispatch = Dispatch.model_validate(dispatch or {})
         self.model = Model.model_validate(model or {})
-        wanted = self.objective.names
-        self.oracle = oracle if isinstance(oracle, Oracle) else Function(oracle, wanted)
-        only = self.oracle.select(space.columns, wanted, lambda names: space.find(names).complex)
-        for name in wanted if self.oracle.properties else []:
-            if name not in self.oracle.properties:
-                raise SetupError(
-                    f"[objective] names {name!r}, but the oracle gives {', '.join(self.oracle.properties)}"
-                )
-        if self.loop.stop_early and [goal.kind for goal in self.objective.goals] not in (["minimize"], ["window"]):
-            raise SetupError("[loop] stop_early needs one property, to minimize or to bring into a window")
-        self.pool = pool = Pool(space, only)
-        if not len(sample := dry_run.some(pool, 1000)):
-            raise SetupError("[space] exclude leaves no candidate; shorten it")
-        refused, fault = dry_run.spin_faults(pool, self.oracle, sample)
-        if fault and refused == len(sample):
-            raise fault
+
+        if not isinstance(oracle, Oracle):
+            oracle = Function(oracle, self.objective.names)
+        only = oracle.select(space.columns, self.objective.names, lambda names: space.find(names).complex)
+        self.pool = Pool(space, only)
+        opening.check_objective(self.objective, oracle, self.loop)
+        opening.check_pool(self.pool, oracle)
+
         self.folder.mkdir(parents=True, exist_ok=True)
         self.store = Store(self.folder)
-        self.oracle = channels.held(self.oracle, space, self.store)
-        surrogates = Surrogates(pool, self.model, self.store.ligands(), self._feature_cache(), self.oracle.features)
+        self.oracle = channels.held(oracle, space, self.store)
+        cache = opening.feature_cache(self.store)
+        surrogates = Surrogates(self.pool, self.model, self.store.ligands(), cache, self.oracle.features)
         in_hours = bool(self.budget.core_hours or self.budget.wall_hours)
-        self.strategy = Strategy(surrogates, pool, self.oracle, self.objective, self.loop, seed, in_hours)
+        self.strategy = Strategy(surrogates, self.pool, self.oracle, self.objective, self.loop, seed, in_hours)
         self._picker = Picker(self.store, self.strategy, self.budget)
-        fixed = space.identity() | {f"oracle {key}": value for key, value in self.oracle.identity().items()}
-        if self.oracle.channel:
-            fixed[CHANNEL] = self.oracle.channel
-        free = {"seed": seed, "columns": space.columns} | space.filters()
-        free["properties"] = list(self.oracle.properties or wanted)
-        for name in ("objective", "budget", "loop", "model", "dispatch"):
-            free[name] = getattr(self, name).model_dump(mode="json", exclude_defaults=True, fallback=lambda _: "own")
-        agree(self.store, fixed, free, {name: ligand.key for name, ligand in space.named.items()})
+        # Last, so that settings that are refused are not stored.
+        sections = {"budget": self.budget, "loop": self.loop, "model": self.model, "dispatch": self.dispatch}
+        opening.store_settings(self.store, space, self.oracle, self.objective, sections, seed)
 
     @classmethod
     def open(cls, folder: str | Path) -> Campaign:
-        """From the folder's `campaign.toml`."""
+        """The campaign that the folder's `campaign.toml` describes."""
         folder = Path(folder)
         config = read_config(folder)
         try:
@@ -116,19 +105,21 @@ class Campaign:
         return loop.rounds(self._jobs(), self._picker)
 
     def run(self) -> Evaluation | None:
-        """Until the budget or the space is used up. Returns the best."""
+        """Runs until the budget, the space or the stop rule ends it. Returns the best result, if there is one."""
         for _ in self.rounds():
             pass
-        return ranking.best(self.objective, self.store.everything())
+        return ranking.best(self.objective, self.store.everything(), self.oracle.quantities)
 
     def ranked(self) -> list[Evaluation]:
         """The results that can be ranked, best first."""
-        return ranking.ranked(self.objective, self.store.everything())
+        return ranking.ranked(self.objective, self.store.everything(), self.oracle.quantities)
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> summary.Status:
+        """Progress, spend, the best so far and running jobs, as a dict. Another thread may call it during a run."""
         return summary.status(self.store)
 
     def results(self, provenance: bool = False) -> pd.DataFrame:
+        """A row for each finished evaluation, in the order picked. `provenance` adds how and where it was made."""
         return _frame(tables.results(self.store, provenance=provenance))
 
     def channels(self) -> pd.DataFrame:
@@ -161,16 +152,17 @@ class Campaign:
             Path(geometries).mkdir(parents=True, exist_ok=True)
         picks = self._picker.pick(count, "user")
         if geometries:
-            from campaign.results.geometries import write_starts
+            from campaign.commands.starts import write_starts
 
             write_starts(self.strategy, self.store, picks, Path(geometries))
-        return _frame((list(self.space.columns), [list(each.ligands.values()) for each in picks]))
+        return _frame((list(self.space.columns), [list(pick.ligands.values()) for pick in picks]))
 
     def tell(self, results: str | Path | pd.DataFrame) -> int:
         """Records a table of results, all or nothing. Returns how many rows were news."""
         if not isinstance(results, str | Path):
             with TemporaryDirectory() as folder:
-                results.to_csv(path := Path(folder) / "DataFrame", index=False)
+                path = Path(folder) / "DataFrame"  # as errors will call it
+                results.to_csv(path, index=False)
                 return self.tell(path)
         channels.check_can_go_on(self.store)
         known = self.oracle.properties
@@ -183,7 +175,8 @@ class Campaign:
 
     def retry(self) -> list[Evaluation]:
         """Evaluates the failed complexes again, from new guesses."""
-        jobs, failed = self._jobs(), self.store.evaluations("status = 'failed'")
+        jobs = self._jobs()
+        failed = self.store.evaluations("status = 'failed'")
         with self.store.transaction():
             for pick in failed:
                 self.store.reopen(pick.id)
@@ -219,7 +212,8 @@ class Campaign:
         from campaign.report.report import page_path, write_report
 
         path = page_path(Path(out or self.folder))
-        write_report(analysis := self.analysis(), path)
+        analysis = self.analysis()
+        write_report(analysis, path)
         if figures:
             analysis.save_figures(path.parent / "figures", figures.lower())
         return path
@@ -232,16 +226,19 @@ class Campaign:
         seeds: int = 10,
         evaluations: int | None = None,
     ) -> pd.DataFrame:
-        """Replays the table, or the results so far, changing one setting at a time. Writes `compare.html`."""
-        from campaign.commands.compare import variants
+        """Replays the table, or the results so far, changing one setting at a time. Writes `compare.html`.
+
+        `rules` names acquisition functions. Returns the curves: see `Replay.curves`.
+        """
+        from campaign.commands.compare import name_and_features, variants
         from campaign.picking.replay import Replay
         from campaign.report.comparison import representation_plots, write_comparison
 
         replay = Replay.of(self.strategy, self.store.everything())
-        limit = evaluations or min(self.budget.evaluations or 100, 200)
-        curves = replay.curves(variants(self.strategy, models, samplers, rules), seeds, limit)
-        named = [name for each in models for name in each.partition(":")[2].split("+") if name]
-        write_comparison(self.folder / "compare.html", replay, curves, representation_plots(replay, named))
+        evaluations = evaluations or min(self.budget.evaluations or COMPARED, MOST_COMPARED)
+        curves = replay.curves(variants(self.strategy, models, samplers, rules), seeds, evaluations)
+        features = [name for text in models for name in name_and_features(text)[1]]
+        write_comparison(self.folder / "compare.html", replay, curves, representation_plots(replay, features))
         return curves
 
     def refine(self, level: str, top: int = 5) -> pd.DataFrame:
@@ -262,7 +259,7 @@ class Campaign:
             budget=Budget(evaluations=top),
             dispatch=self.dispatch,
         )
-        candidate_of = self.strategy.surrogates.candidate_of
+        candidate_of = self.strategy.index.candidate_of
         refining.shelve_others(other.store, picks)
         if outdated := refining.stale(other.store, self.store, picks):
             other._evaluate([*map(candidate_of, outdated)])  # a job that is under way must end before it is redone
@@ -271,25 +268,17 @@ class Campaign:
         return _frame(tables.results(other.store, [*map(refining.inheriting, refined, picks, strict=True)]))
 
     def _evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
-        jobs, keys = self._jobs(), [each.complex.key for each in candidates]
+        jobs = self._jobs()
+        keys = [candidate.complex.key for candidate in candidates]
         with self.store.transaction():
             for candidate, key in zip(candidates, keys, strict=True):
-                if not (known := self.store.find(key)):
+                known = self.store.find(key)
+                if not known:
                     self.store.add_pick(self.store.add_round("requested"), candidate, key, "request")
                 elif known.status in (None, "stopped"):
                     self.store.reopen(known.id)
                     self.store.hand_to(known.id, "request")
         return loop.fulfil(jobs, keys)
-
-    def _feature_cache(self) -> cache.Cache:
-        """In a folder that is read-only, a copy that lasts as long as this object."""
-        path = self.folder / cache.FILE
-        if not self.store.read_only and (not path.exists() or os.access(path, os.W_OK)):
-            return cache.Cache(self.folder)
-        self._scratch = TemporaryDirectory()
-        if path.exists():
-            shutil.copyfile(path, Path(self._scratch.name) / cache.FILE)
-        return cache.Cache(Path(self._scratch.name))
 
     def _jobs(self) -> Jobs:
         channels.check_can_go_on(self.store)
@@ -301,4 +290,5 @@ class Campaign:
 def _frame(table: tables.Rows) -> pd.DataFrame:
     import pandas as pd
 
-    return pd.DataFrame(table[1], columns=table[0])
+    header, rows = table
+    return pd.DataFrame(rows, columns=header)

@@ -7,16 +7,22 @@ import sqlite3
 import sys
 from contextlib import AbstractContextManager
 from importlib import resources
+from io import TextIOWrapper
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from oracles.errors import PausedError, SetupError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from campaign.campaign import Campaign
     from campaign.store.store import Store
+
+PROPERTIES_SHOWN = 5  # in the ranking that ends a run
+INTERRUPTED = 130  # the exit status after Ctrl-C
 
 log = logging.getLogger("campaign")
 app = typer.Typer(
@@ -28,6 +34,7 @@ app = typer.Typer(
 )
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The campaign's folder.")]
 Ligands = Annotated[list[str], typer.Argument(help="A ligand for each site, or a structure's name.")]
+Options = list[str] | None
 
 
 @app.callback()
@@ -69,11 +76,10 @@ def run(folder: Folder) -> None:
     with _progress(folder):
         campaign.run()
     log.info("%s", display.status_text(campaign.status()))
-    if best := campaign.ranked():
-        names = dict.fromkeys([*campaign.objective.names, *tables.property_names(campaign.store, best)])
-        Console(width=None if sys.stdout.isatty() else 160).print(
-            display.ranking_table(best, list(names)[:5], campaign.store.quantities())
-        )
+    if ranked := campaign.ranked():
+        names = list(dict.fromkeys([*campaign.objective.names, *tables.property_names(campaign.store, ranked)]))
+        table = display.ranking_table(ranked, names[:PROPERTIES_SHOWN], campaign.oracle.quantities)
+        Console(width=None if sys.stdout.isatty() else 160).print(table)
 
 
 @app.command()
@@ -82,9 +88,9 @@ def status(folder: Folder, as_json: Annotated[bool, typer.Option("--json", help=
     from campaign import config
     from campaign.results import summary
 
-    state = summary.status(
-        _store(folder), config.read_config(folder).budget if (folder / config.FILE).exists() else None
-    )
+    store = _store(folder)
+    budget = config.read_config(folder).budget if (folder / config.FILE).exists() else None
+    state = summary.status(store, budget)
     if as_json:
         print(json.dumps(state, indent=2))
     else:
@@ -151,7 +157,7 @@ def evaluate(folder: Folder, ligands: Ligands) -> None:
 def ask(
     folder: Folder,
     count: Annotated[int, typer.Option("-n", min=1, help="How many.")] = 1,
-    geometries: Annotated[Path | None, typer.Option(help="A folder for their start geometries.")] = None,
+    geometries: Annotated[Path | None, typer.Option(help="A folder for tcommand start geometries.")] = None,
 ) -> None:
     """Pick candidates for you to evaluate, mark them pending, and print them as CSV."""
     picks = _open(folder).ask(count, geometries)
@@ -179,7 +185,7 @@ def retract(
 
 @app.command()
 def retry(folder: Folder) -> None:
-    """Evaluate the failed complexes again, and print their rows."""
+    """Evaluate the failed complexes again, and print tcommand rows."""
     from campaign.commands import display
     from campaign.results import tables
 
@@ -193,12 +199,12 @@ def retry(folder: Folder) -> None:
 def widen(folder: Folder) -> None:
     """Make the lowest channel count, in a campaign that is held to one."""
     count = _open(folder).widen()
-    log.info("%d picks wait for their other channels. Take any `channel` out of [oracle], then run it", count)
+    log.info("%d picks wait for tcommand other channels. Take any `channel` out of [oracle], then run it", count)
 
 
 @app.command()
 def cancel(folder: Folder) -> None:
-    """Stop the running jobs, those of refine too. The next run goes on from their last steps."""
+    """Stop the running jobs, those of refine too. The next run goes on from tcommand last steps."""
     from campaign.results import summary
     from campaign.scheduler import jobs
 
@@ -235,19 +241,16 @@ def describe(
     write_descriptions(file, names, out, level, charge, multiplicity, moda)
 
 
-Options = list[str] | None
-
-
 @app.command()
 def compare(
     folder: Folder,
     model: Annotated[Options, typer.Option(help="Such as linear, or gp:fa5+morgan. Give it once for each.")] = None,
     sampler: Annotated[Options, typer.Option(help="Such as cluster, or farthest-point:morgan.")] = None,
-    rule: Annotated[Options, typer.Option(help="Such as thompson.")] = None,
+    rule: Annotated[Options, typer.Option(help="An acquisition function, such as thompson.")] = None,
     seeds: Annotated[int, typer.Option(min=1, help="Replays of each strategy.")] = 10,
     evaluations: Annotated[int | None, typer.Option(min=1, help="Of each replay; by default the budget.")] = None,
 ) -> None:
-    """Replay known results with several strategies. Prints their curves as CSV, and plots them in compare.html."""
+    """Replay known results with several strategies. Prints tcommand curves as CSV, and plots them in compare.html."""
     _print(_open(folder).compare(model or (), sampler or (), rule or (), seeds, evaluations))
     log.info("wrote %s", folder / "compare.html")
 
@@ -275,8 +278,10 @@ def _store(folder: Path) -> Store:
     """Without loading any chemistry, if the database is there."""
     from campaign.store.store import FILE, Store
 
-    if (folder / FILE).exists() and (store := Store(folder.resolve())).settings():
-        return store
+    if (folder / FILE).exists():
+        store = Store(folder.resolve())
+        if store.settings():
+            return store
     return _open(folder).store
 
 
@@ -297,7 +302,7 @@ def _progress(folder: Path) -> AbstractContextManager[object]:
     return Live(get_renderable=status_now, console=errors, refresh_per_second=1, transient=True)
 
 
-def _print(frame: Any) -> None:
+def _print(frame: pd.DataFrame) -> None:
     from campaign.commands import display
 
     display.write_csv(frame.columns, frame.itertuples(index=False))
@@ -311,7 +316,9 @@ class _Stderr(logging.Handler):
 
 
 def main() -> None:
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    """Runs a command. A mistake in the input exits with 2, and a pause with 1."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     logging.basicConfig(format="%(message)s", handlers=[_Stderr()])
     log.setLevel(logging.INFO)
     try:
@@ -325,12 +332,12 @@ def main() -> None:
     except sqlite3.DatabaseError as error:
         print(f"error: the campaign's database cannot be read: {error}; restore it from a backup", file=sys.stderr)
         sys.exit(2)
-    except SystemExit as ending:
-        if ending.code == 130 and sys.argv[1] in ("run", "evaluate", "retry", "refine"):
-            heir = "refine" if sys.argv[1] == "refine" else "run"
+    except SystemExit as exit_:
+        if exit_.code == INTERRUPTED and sys.argv[1] in ("run", "evaluate", "retry", "refine"):
+            command = "refine" if sys.argv[1] == "refine" else "run"
             print(
                 "\nInterrupted. Jobs that had started are still running: `campaign status` lists them, "
-                f"`campaign {heir}` takes them over, and `campaign cancel` stops them.",
+                f"`campaign {command}` takes them over, and `campaign cancel` stops them.",
                 file=sys.stderr,
             )
         raise

@@ -3,7 +3,8 @@
 import logging
 from copy import copy
 
-from campaign.space.space import Space
+from campaign.results.summary import LEVELS
+from campaign.space.protocol import SearchSpace
 from campaign.store.records import CHANNEL, MIXED
 from campaign.store.store import Store
 from oracles.errors import SetupError
@@ -13,7 +14,7 @@ from oracles.task import LOWEST, Oracle, channel_named
 log = logging.getLogger(__name__)
 
 
-def held(oracle: Oracle, space: Space, store: Store) -> Oracle:
+def held(oracle: Oracle, space: SearchSpace, store: Store) -> Oracle:
     """The oracle with its `channel` settled: the one asked for, else the stored campaign's, else the lowest."""
     stored = store.settings().get(CHANNEL) if store.next_round() else None
     names = oracle.channels(space.columns, space.symmetries)
@@ -23,10 +24,12 @@ def held(oracle: Oracle, space: Space, store: Store) -> Oracle:
         channel = stored or (LOWEST if names else "")
     widening = f"`campaign widen {store.folder}`"
     if stored and stored != channel:
+        mend = "Take `channel` out of [oracle] to go on as before"
+        if stored != LOWEST:
+            mend += f"; after that, {widening} weighs all channels"
         raise SetupError(
             f"{store.folder} holds results that would no longer be comparable: the channel was {stored!r}, and is "
-            f"now {channel!r}. Take `channel` out of [oracle] to go on as before"
-            + ("" if stored == LOWEST else f"; after that, {widening} weighs all channels")
+            f"now {channel!r}. {mend}"
         )
     if channel == MIXED:
         log.warning("each of these barriers is of one channel, and not all of the same; %s weighs them all", widening)
@@ -53,17 +56,19 @@ def check_can_go_on(store: Store) -> None:
 def widen(store: Store, oracle: Oracle) -> int:
     """Makes the lowest channel count from now on. Returns how many picks wait for their other channels."""
     with store.transaction():
-        if (channel := store.channel()) in ("", LOWEST):
+        channel = store.channel()
+        if channel in ("", LOWEST):
             raise SetupError("this campaign is not held to one channel")
         if store.running():
             raise SetupError(
                 "jobs are running; let `campaign run` finish them, or use `campaign cancel`, and try again"
             )
-        finished = [each for each in store.everything() if each.status and not each.blameless]
+        finished = [pick for pick in store.everything() if pick.status and not pick.blameless]
         for pick in finished:
             store.reopen_for_other_channels(pick)
             store.hand_to(pick.id, "user" if oracle.manual else "loop")
         store.set(CHANNEL, LOWEST)
-        if (refined := store.folder / "levels").exists():
-            refined.rename(store.folder / f"levels-{slug(channel)}")
+        refined = store.folder / LEVELS
+        if refined.exists():  # those stand for the one channel, so they are put aside
+            refined.rename(store.folder / f"{LEVELS}-{slug(channel)}")
     return len(finished)

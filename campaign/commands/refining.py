@@ -1,4 +1,4 @@
-"""The best barriers again at another level, in a campaign of their own under `levels`."""
+"""The best results again at another level, in a campaign of their own under `levels`."""
 
 import hashlib
 import logging

@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,7 @@ from campaign.space.pool import Pool
 from campaign.store.records import Evaluation
 from campaign.surrogates import in_chunks
 from oracles.errors import SetupError
-from oracles.tables.oracle import Table
+from oracles.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -36,12 +38,12 @@ class Replay:
 
     @classmethod
     def of(cls, strategy: Strategy, picks: Sequence[Evaluation]) -> Replay:
-        """On the oracle's table if it is one, and else on the finished picks."""
+        """On all that the oracle knows, if it looks its results up in a table, and else on the finished picks."""
         pool = strategy.pool
-        if isinstance(strategy.oracle, Table):
-            outcomes = strategy.oracle.outcomes
-            candidates = map(pool.candidate, pool.rows)
-            known = [Evaluation.imagined(dict(candidate), outcomes[candidate.complex.key]) for candidate in candidates]
+        if strategy.oracle.instant and pool.only is not None:
+            with TemporaryDirectory() as folder:
+                tasks = (Task(pool.candidate(row), Path(folder)) for row in pool.rows)
+                known = [Evaluation.imagined(dict(task.candidate), strategy.oracle(task)) for task in tasks]
         else:
             known = [pick for pick in picks if pick.status and not pick.blameless]
         allowed = pool.space.allows(strategy.index.rows_of(known))

@@ -1,39 +1,19 @@
-"""Structures going out: start geometries for the user's own pipeline, and those that the oracle found."""
+"""The structures that the oracle found, with their results in their comment lines."""
 
 import logging
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import ase
 
 from campaign.results.tables import distinct
 from campaign.store.records import Evaluation
 from campaign.store.store import Store
-from oracles.errors import CalculationError, DamagedFileError
-from oracles.molecules.xyz import read_structure, write_atoms
-
-if TYPE_CHECKING:
-    from campaign.picking.strategy import Strategy
+from oracles.errors import DamagedFileError
+from oracles.molecules.xyz import read_structure
 
 log = logging.getLogger(__name__)
 
-OWN_KEYS = ["name", "complex", "kind", "charge", "multiplicity", "reason"]  # that no property may overwrite
-
-
-def write_starts(strategy: Strategy, store: Store, picks: Sequence[Evaluation], folder: Path) -> None:
-    oracle, surrogates = strategy.oracle, strategy.surrogates
-    square = surrogates.space.identity().get("geometry") == "square-planar"
-    if not oracle.hints and square and "barrier" in strategy.objective.names:
-        from oracles import H2Activation
-
-        oracle = H2Activation(channel=store.channel() or None)
-    for pick, guesses in zip(picks, surrogates.guesses(oracle.hints, picks, store.everything()), strict=True):
-        try:
-            for kind, atoms in oracle.starts_of(surrogates.candidate_of(pick), guesses).items():
-                write_atoms(folder / f"{pick.id:04d}-{pick.slug}-{kind}.xyz", _labelled(atoms, pick, kind))
-        except CalculationError as error:
-            log.warning("%s has no start geometry: %s", pick.label, error)
+RESERVED = ["name", "complex", "kind", "charge", "multiplicity", "reason"]  # keys that no property may overwrite
 
 
 def found(store: Store, picks: Sequence[Evaluation], kind: str | None = None) -> Iterator[ase.Atoms]:
@@ -49,8 +29,8 @@ def found(store: Store, picks: Sequence[Evaluation], kind: str | None = None) ->
             except DamagedFileError as error:
                 log.warning("%s; it is passed over", error)
                 continue
-            atoms.info |= _result_info(pick)
-            yield _labelled(atoms, pick, path.stem)
+            atoms.info |= _result_info(pick) | labels(pick, path.stem)
+            yield atoms
 
 
 def _result_info(pick: Evaluation) -> dict[str, float | str]:
@@ -58,13 +38,13 @@ def _result_info(pick: Evaluation) -> dict[str, float | str]:
     cells: list[tuple[str, float | str]] = [("_".join(name.split()), value) for name, value in pick.properties.items()]
     if pick.channel:
         cells.append(("channel", pick.channel))
-    keys = distinct([*OWN_KEYS, *(name for name, _ in cells)])[len(OWN_KEYS) :]
+    keys = distinct([*RESERVED, *(name for name, _ in cells)])[len(RESERVED) :]
     info = dict(zip(keys, (value for _, value in cells), strict=True))
     if pick.reason:
         info["reason"] = " ".join(pick.reason.split())
     return info
 
 
-def _labelled(atoms: ase.Atoms, pick: Evaluation, kind: str) -> ase.Atoms:
-    atoms.info |= {"name": f"{pick.id:04d}-{pick.slug}-{kind}", "complex": " ".join(pick.label.split()), "kind": kind}
-    return atoms
+def labels(pick: Evaluation, kind: str) -> dict[str, str]:
+    """What a structure's comment line says of whose it is. Its `name` is also fit for a file."""
+    return {"name": f"{pick.id:04d}-{pick.slug}-{kind}", "complex": " ".join(pick.label.split()), "kind": kind}

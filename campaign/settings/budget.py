@@ -1,4 +1,4 @@
-"""What a campaign may spend, and what is left."""
+"""What a campaign may spend, and what is left: the section `[budget]`."""
 
 import math
 from dataclasses import dataclass
@@ -6,13 +6,15 @@ from typing import Self
 
 from pydantic import model_validator
 
-from campaign.settings import Amount, Count, Section
+from campaign.settings.section import Amount, Count, Section
 
-SHORTEST_JOB = 2.0  # seconds; less is not worth starting a process for
+SHORTEST_JOB = 2.0  # seconds; less does not pay for starting a process
 
 
 @dataclass(frozen=True)
 class Spend:
+    """What a campaign has used so far."""
+
     evaluations: int  # picked, whether finished or not
     core_seconds: float
     reserved: float  # core-seconds that running jobs may still be charged
@@ -21,25 +23,34 @@ class Spend:
 
 
 class Budget(Section):
-    """Whichever limit is reached first ends the campaign."""
+    """Whichever of these is reached first ends the campaign.
+
+    Attributes:
+        evaluations: Distinct candidates, failed ones included.
+        core_hours: Wall time times cores, over all attempts.
+        wall_hours: The time that the campaign has been running, over all runs.
+    """
 
     evaluations: Count | None = None
     core_hours: Amount | None = None
     wall_hours: Amount | None = None
 
     @model_validator(mode="after")
-    def _has_a_limit(self) -> Self:
+    def _is_bounded(self) -> Self:
         if not (self.evaluations or self.core_hours or self.wall_hours):
             raise ValueError("set evaluations, core_hours or wall_hours")
         return self
 
     def picks_left(self, picked: int) -> float:
+        """Infinite if `evaluations` is not set."""
         return max(self.evaluations - picked, 0) if self.evaluations else math.inf
 
     def core_seconds_left(self, spend: Spend) -> float:
+        """Infinite if `core_hours` is not set, and negative once it is overspent."""
         return 3600 * (self.core_hours or math.inf) - spend.core_seconds
 
     def wall_seconds_left(self, spend: Spend) -> float:
+        """Infinite if `wall_hours` is not set, and negative once it is overspent."""
         return 3600 * (self.wall_hours or math.inf) - spend.wall_seconds
 
     def hours_to_come(self, spend: Spend, finished: int, cores: int) -> tuple[float, float] | None:
@@ -55,7 +66,7 @@ class Budget(Section):
         """Seconds that the next job may run, so that all jobs together cannot overshoot. Zero if too few."""
         left = (self.core_seconds_left(spend) - spend.reserved) / cores
         enough = max(SHORTEST_JOB, spend.typical / cores)
-        # Near the end, one job that can finish is worth more than several that cannot.
+        # Near the end, one job that can finish is better than several that cannot.
         share = min(left, max(left / free_slots, 2 * enough))
         seconds = min(share, self.wall_seconds_left(spend))
         return seconds if seconds >= max(SHORTEST_JOB, enough / 2) else 0.0

@@ -10,7 +10,8 @@ from oracles.tables.sheets import MISSING, Faults, read_sheet
 
 MAX_LIGANDS = 100_000
 COLUMNS = ["name", "set", "smiles"]
-YES, NO = {"yes", "y", "true", "x", "1", "1.0"}, {"no", "n", "false", "0", "0.0", *MISSING}
+YES = {"yes", "y", "true", "x", "1", "1.0"}
+NO = {"no", "n", "false", "0", "0.0", *MISSING}
 
 
 def read_ligands(path: str | Path) -> dict[str, list[Ligand]]:
@@ -22,7 +23,7 @@ def read_ligands(path: str | Path) -> dict[str, list[Ligand]]:
     named: dict[str, Ligand] = {}
     faults = Faults(str(path))
     for line, *cells, declared in zip(sheet.lines, *map(sheet.cells, [*COLUMNS, "as_written"]), strict=True):
-        name, group, smiles = cells
+        name, set_name, smiles = cells
         try:
             if not all(cells):
                 raise SetupError(f"its {COLUMNS[cells.index('')]} is empty; fill it in")
@@ -32,7 +33,7 @@ def read_ligands(path: str | Path) -> dict[str, list[Ligand]]:
             ligand.check_meant()
             if named.setdefault(name, ligand) != ligand:
                 raise SetupError(f"{name!r} is already the name of {named[name].smiles}; rename one of the two")
-            sets.setdefault(group, []).append(ligand)
+            sets.setdefault(set_name, []).append(ligand)
         except SetupError as error:
             faults.add(line, error)
     faults.check()
@@ -42,7 +43,8 @@ def read_ligands(path: str | Path) -> dict[str, list[Ligand]]:
 def read_descriptors(path: str | Path, columns: Sequence[str]) -> dict[str, dict[str, float]]:
     """For each of these columns, the number of every ligand that has one."""
     sheet = read_sheet(path, [*COLUMNS, *columns])
-    faults, descriptors = Faults(str(path)), {}
+    faults = Faults(str(path))
+    descriptors = {}
     for column in columns:
         cells = zip(sheet.cells("name"), sheet.floats(column, faults), strict=True)
         descriptors[column] = {name: value for name, value in cells if not math.isnan(value)}
