@@ -55,6 +55,7 @@ QUANTITIES: Mapping[str, Quantity] = {
         -200,
         1000,
         "The energy of the transition state above the separated reactants.",
+        label="Barrier",
         activation=True,
         plot_against="d_hh",
         scatter=8,

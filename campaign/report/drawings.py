@@ -1,6 +1,7 @@
 """Structural formulae, as SVG."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 from rdkit import Chem, rdBase
@@ -20,6 +21,8 @@ ANGLES = {
     "trigonal-bipyramidal": [180, 30, 330, 90, 270],
     "octahedral": [30, 150, 210, 330, 90, 270],
 }
+# By atomic number, for the elements whose usual colours are too pale on white.
+DARKER = {9: (0, 0.55, 0.55), 15: (0.8, 0.4, 0), 16: (0.7, 0.55, 0), 17: (0, 0.55, 0)}
 
 
 def complex_svg(complex_: Complex) -> str:
@@ -32,12 +35,12 @@ def complex_svg(complex_: Complex) -> str:
     if complex_.chelates:
         rdDepictor.Compute2DCoords(whole)
         return _svg(whole, 260, 160)
-    arms = [_arm(each) for each in complex_.ligands]
+    arms = [_arm(ligand) for ligand in complex_.ligands]
     turns = np.exp(1j * np.radians(ANGLES[complex_.geometry.name]))
-    for bond in np.arange(1.8, 6, 0.3):
-        points = [(arm + bond) * turn for arm, turn in zip(arms, turns, strict=True)]
-        flat = [np.c_[each.real, each.imag] for each in points]
-        if all(cdist(one, other).min() > 1.3 for at, one in enumerate(flat) for other in flat[:at]):
+    for bond_length in np.arange(1.8, 6, 0.3):  # the shortest at which no two ligands touch
+        points = [(arm + bond_length) * turn for arm, turn in zip(arms, turns, strict=True)]
+        flat = [np.c_[arm.real, arm.imag] for arm in points]
+        if all(cdist(one, other).min() > 1.3 for one, other in combinations(flat, 2)):
             break
     sheet = Chem.Conformer(whole.GetNumAtoms())
     sheet.SetPositions(np.pad(np.vstack([[0, 0], *flat]), [(0, 0), (0, 1)]))
@@ -49,23 +52,25 @@ def complex_svg(complex_: Complex) -> str:
 
 def fragment(complex_: Complex, bit: int, radius: int) -> tuple[str, str]:
     """The SMILES and drawing of what sets a Morgan bit: its atoms marked, and their neighbours as stubs."""
-    whole, origins = _whole(complex_), rdFingerprintGenerator.AdditionalOutput()
+    whole = _whole(complex_)
+    origins = rdFingerprintGenerator.AdditionalOutput()
     origins.AllocateBitInfoMap()
-    rdFingerprintGenerator.GetMorganGenerator(radius=radius, fpSize=BITS).GetFingerprint(
-        whole, additionalOutput=origins
-    )
-    centre, reach = origins.GetBitInfoMap()[bit][0]
-    steps, piece = Chem.GetDistanceMatrix(whole)[centre], Chem.RWMol(whole)
+    generator = rdFingerprintGenerator.GetMorganGenerator(radius=radius, fpSize=BITS)
+    generator.GetFingerprint(whole, additionalOutput=origins)
+    centre, depth = origins.GetBitInfoMap()[bit][0]
+    steps = Chem.GetDistanceMatrix(whole)[centre]  # bonds from the centre
+    piece = Chem.RWMol(whole)
     with rdBase.BlockLogs():
         Chem.KekulizeIfPossible(piece, clearAromaticFlags=True)
     for atom in piece.GetAtoms():
-        if steps[atom.GetIdx()] > reach:
+        if steps[atom.GetIdx()] > depth:
             piece.ReplaceAtom(atom.GetIdx(), Chem.Atom(0))
-    for index in np.flatnonzero(steps > reach + 1)[::-1].tolist():
+    for index in np.flatnonzero(steps > depth + 1)[::-1].tolist():
         piece.RemoveAtom(index)
     piece.UpdatePropertyCache(strict=False)
     rdDepictor.Compute2DCoords(piece)
-    return Chem.MolToSmiles(piece), _svg(piece, 150, 110, [int((steps[:centre] <= reach + 1).sum())])
+    centre_in_piece = int((steps[:centre] <= depth + 1).sum())
+    return Chem.MolToSmiles(piece), _svg(piece, 150, 110, [centre_in_piece])
 
 
 def _whole(complex_: Complex) -> Chem.Mol:
@@ -76,7 +81,8 @@ def _arm(ligand: Ligand) -> np.ndarray:
     """Complex numbers, with the donor at zero and the metal to its left."""
     held = graph("*", [ligand])
     rdDepictor.Compute2DCoords(held)
-    points, donor = held.GetConformer().GetPositions() @ [1, 1j, 0], held.GetAtomWithIdx(0).GetNeighbors()[0].GetIdx()
+    points = held.GetConformer().GetPositions() @ [1, 1j, 0]
+    donor = held.GetAtomWithIdx(0).GetNeighbors()[0].GetIdx()
     return (points[1:] - points[donor]) / np.exp(1j * np.angle(points[donor] - points[0]))
 
 
@@ -84,12 +90,13 @@ def _svg(molecule: Chem.Mol, width: int, height: int, marked: Sequence[int] = ()
     drawer = rdMolDraw2D.MolDraw2DSVG(width, height)
     options = drawer.drawOptions()
     options.clearBackground = options.prepareMolsBeforeDrawing = False
-    options.dummiesAreAttachments, options.minFontSize, options.bondLineWidth = True, 11, 1.4
-    options.fixedBondLength, options.maxFontSize, options.padding = 20, 15, 0.02
+    options.dummiesAreAttachments = True
+    options.minFontSize, options.maxFontSize = 11, 15
+    options.bondLineWidth = 1.4
+    options.fixedBondLength = 20
+    options.padding = 0.02
     options.setHighlightColour((1, 0.87, 0.6))
-    options.updateAtomPalette(
-        {9: (0, 0.55, 0.55), 15: (0.8, 0.4, 0), 16: (0.7, 0.55, 0), 17: (0, 0.55, 0)}
-    )  # legible on white
+    options.updateAtomPalette(DARKER)
     with rdBase.BlockLogs():
         Chem.KekulizeIfPossible(molecule, clearAromaticFlags=True)
     drawer.DrawMolecule(molecule, highlightAtoms=list(marked))

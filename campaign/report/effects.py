@@ -1,98 +1,136 @@
-"""What the model and the results say of each ligand."""
+"""What the model and the results say of each ligand and each feature.
+
+Effects and interactions are the model's partial dependence on one and on two sites: its prediction, averaged over the
+ligands on the other sites. See J. H. Friedman, Ann. Statist. 29, 1189 (2001), doi:10.1214/aos/1013203451, the section
+"Partial dependence plots".
+"""
 
 from collections import Counter
+from dataclasses import dataclass
 from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from campaign.picking.surrogates import Picks, Surrogates
+from campaign.picking.index import LigandIndex
+from campaign.picking.strategy import Strategy
+from campaign.picking.surrogates import Picks
+from campaign.space.space import Space
 from campaign.surrogates import Data, Model, in_chunks
 
-SHOWN, PAIRED = 30, 15  # ligands of a set: those in the most results
-PARTNERS, PAIR_PARTNERS = 80, 16  # complexes that each is tried in
-BOOSTED, IMPORTANT = 1000, 12
+# Ligands of a set that are shown alone and in pairs: those in the most results. More crowd a figure.
+SHOWN, SHOWN_IN_PAIRS = 30, 15
+# Complexes that one ligand, and a pair, is averaged over. More lower the sampling error, and each costs a prediction.
+BACKGROUNDS, PAIR_BACKGROUNDS = 80, 16
+MOST_BOOSTED = 1000  # the latest results; more take longer to fit
+FEATURES_SHOWN = 12
 
 
-def frequent(surrogates: Surrogates, picks: Picks, count: int) -> dict[str, list[int]]:
-    """For each set, the ligands to show."""
-    space, rows = surrogates.space, surrogates.rows_of(picks)
-    seen = Counter(rows.ravel().tolist())
-    members = dict(zip(space.sites, space.members, strict=True))
-    return {group: sorted(own.tolist(), key=lambda at: -seen[at])[:count] for group, own in members.items()}
+@dataclass(frozen=True)
+class LigandSets:
+    """Tables about the ligands of a space. `picks` are the results of one property, and `model` is its model."""
+
+    space: Space
+    index: LigandIndex
+
+    def effects(self, picks: Picks, model: Model) -> pd.DataFrame:
+        """The change from putting a ligand on one site, against its set's average, averaged over the other sites.
+
+        An effect is a weighted sum w.m of posterior means m, so its variance is w.C.w, with C their covariance.
+        """
+        space, records = self.space, []
+        for set_name, ligands in self._most_frequent(picks, SHOWN).items():
+            if len(ligands) < 2:
+                continue
+            rows = np.tile(self._backgrounds(BACKGROUNDS), (len(ligands), 1))
+            rows[:, space.sites.index(set_name)] = np.repeat(ligands, BACKGROUNDS)
+            prediction = model.predict(rows)
+            every_row = np.arange(len(rows))
+            weights = np.repeat(np.eye(len(ligands)) - 1 / len(ligands), BACKGROUNDS, 1) / BACKGROUNDS
+            sds = np.sqrt(((weights @ prediction.covariance(every_row, every_row)) * weights).sum(1).clip(0))
+            picked = self.index.rows_of(picks)
+            for ligand, effect, sd in zip(ligands, weights @ prediction.mean, sds, strict=True):
+                count = int(self._holds(picked, set_name, ligand).sum())
+                records.append((set_name, space.ligands[ligand].name, effect, sd, count))
+        table = pd.DataFrame(records, columns=["set", "ligand", "effect", "sd", "results"])
+        return table.sort_values(["set", "effect"], ignore_index=True)
+
+    def interactions(self, picks: Picks, model: Model) -> pd.DataFrame:
+        """What two ligands do together beyond the sum of their effects, for each distinct pair of sites."""
+        space, records = self.space, []
+        shown = self._most_frequent(picks, SHOWN_IN_PAIRS)
+        for site, other_site in self._distinct_pairs_of_sites():
+            ligands, other_ligands = shown[space.sites[site]], shown[space.sites[other_site]]
+            if min(len(ligands), len(other_ligands)) < 2:
+                continue
+            pairs = list(product(ligands, other_ligands))
+            rows = np.tile(self._backgrounds(PAIR_BACKGROUNDS), (len(pairs), 1))
+            rows[:, [site, other_site]] = np.repeat(pairs, PAIR_BACKGROUNDS, 0)
+            means = in_chunks(model, rows).mean.reshape(len(ligands), len(other_ligands), -1).mean(2)
+            interactions = means - means.mean(0) - means.mean(1, keepdims=True) + means.mean()
+            for (ligand, other_ligand), value in zip(pairs, interactions.ravel(), strict=True):
+                names = space.ligands[ligand].name, space.ligands[other_ligand].name
+                records.append((space.columns[site], space.columns[other_site], *names, value))
+        return pd.DataFrame(records, columns=["site", "other_site", "ligand", "other_ligand", "interaction"])
+
+    def with_and_without(self, picks: Picks, name: str) -> pd.DataFrame:
+        """Every result once for each ligand shown, with whether it holds that ligand."""
+        rows = self.index.rows_of(picks)
+        values = [pick.properties[name] for pick in picks]
+        parts = []
+        for set_name, ligands in self._most_frequent(picks, SHOWN_IN_PAIRS).items():
+            for ligand in ligands:
+                holds = self._holds(rows, set_name, ligand)
+                if holds.any() and not holds.all():
+                    label = self.space.ligands[ligand].name
+                    parts.append(pd.DataFrame({"set": set_name, "ligand": label, "holds": holds, "value": values}))
+        return pd.concat(parts) if parts else pd.DataFrame()
+
+    def _most_frequent(self, picks: Picks, count: int) -> dict[str, list[int]]:
+        """For each set, the indices of the ligands to show."""
+        seen = Counter(self.index.rows_of(picks).ravel().tolist())
+        return {
+            set_name: sorted(members.tolist(), key=lambda ligand: -seen[ligand])[:count]
+            for set_name, members in zip(self.space.sites, self.space.members, strict=True)
+        }
+
+    def _backgrounds(self, count: int) -> NDArray:
+        """(count, sites) rows, which hold each ligand of a set about equally often."""
+        random = np.random.default_rng(0)
+        return np.transpose(
+            [random.permutation(np.resize(random.permutation(members), count)) for members in self.space.members]
+        )
+
+    def _holds(self, rows: NDArray, set_name: str, ligand: int) -> NDArray:
+        """Whether each row has this ligand on a site of that set."""
+        return (rows[:, np.array(self.space.sites) == set_name] == ligand).any(1)
+
+    def _distinct_pairs_of_sites(self) -> list[tuple[int, ...]]:
+        """Of the pairs that a rotation takes to each other, only the first."""
+        firsts = set()
+        for one, other in combinations(range(len(self.space.sites)), 2):
+            firsts.add(min(tuple(sorted((turn[one], turn[other]))) for turn in self.space.symmetries))
+        return sorted(firsts)
 
 
-def _partners(surrogates: Surrogates, count: int) -> NDArray:
-    """Each ligand of a set about equally often."""
-    random = np.random.default_rng(0)
-    return np.transpose(
-        [random.permutation(np.resize(random.permutation(it), count)) for it in surrogates.space.members]
-    )
-
-
-def ligand_effects(surrogates: Surrogates, picks: Picks, model: Model) -> pd.DataFrame:
-    """The change from putting a ligand on one site, against its set's average, averaged over the other sites."""
-    space, found = surrogates.space, []
-    for group, ligands in frequent(surrogates, picks, SHOWN).items():
-        rows = np.tile(_partners(surrogates, PARTNERS), (len(ligands), 1))
-        rows[:, space.sites.index(group)] = np.repeat(ligands, PARTNERS)
-        said, every = model.predict(rows), np.arange(len(rows))
-        weights = np.repeat(np.eye(len(ligands)) - 1 / len(ligands), PARTNERS, 1) / PARTNERS
-        sds = np.sqrt(((weights @ said.covariance(every, every)) * weights).sum(1).clip(0))
-        held = surrogates.rows_of(picks)[:, np.array(space.sites) == group]
-        for at, effect, sd in zip(ligands, weights @ said.mean, sds, strict=True) if len(ligands) > 1 else ():
-            found.append((group, space.ligands[at].name, effect, sd, int((held == at).any(1).sum())))
-    table = pd.DataFrame(found, columns=["set", "ligand", "effect", "sd", "results"])
-    return table.sort_values(["set", "effect"], ignore_index=True)
-
-
-def interactions(surrogates: Surrogates, picks: Picks, model: Model) -> pd.DataFrame:
-    """What two ligands do together beyond the sum of their effects, for each pair of sites that no rotation equates."""
-    space, shown, found = surrogates.space, frequent(surrogates, picks, PAIRED), []
-    pairs = combinations(range(len(space.sites)), 2)
-    for one, other in sorted({min(tuple(sorted((it[i], it[j]))) for it in space.symmetries) for i, j in pairs}):
-        these, those = shown[space.sites[one]], shown[space.sites[other]]
-        if min(len(these), len(those)) < 2:
-            continue
-        rows = np.tile(_partners(surrogates, PAIR_PARTNERS), (len(these) * len(those), 1))
-        rows[:, [one, other]] = np.repeat(list(product(these, those)), PAIR_PARTNERS, 0)
-        means = in_chunks(model, rows).mean.reshape(len(these), len(those), -1).mean(2)
-        beyond = means - means.mean(0) - means.mean(1, keepdims=True) + means.mean()
-        for (i, j), value in zip(product(these, those), beyond.ravel(), strict=True):
-            sites = space.columns[one], space.columns[other]
-            found.append((*sites, space.ligands[i].name, space.ligands[j].name, value))
-    return pd.DataFrame(found, columns=["site", "other_site", "ligand", "other_ligand", "interaction"])
-
-
-def with_and_without(surrogates: Surrogates, picks: Picks, name: str) -> pd.DataFrame:
-    """Every result once for each ligand shown, with whether it holds that ligand."""
-    space, rows, values = surrogates.space, surrogates.rows_of(picks), [each.properties[name] for each in picks]
-    parts = [
-        pd.DataFrame({"set": group, "ligand": space.ligands[at].name, "holds": holds, "value": values})
-        for group, ligands in frequent(surrogates, picks, PAIRED).items()
-        for at in ligands
-        if 0 < (holds := (rows[:, np.array(space.sites) == group] == at).any(1)).sum() < len(rows)
-    ]
-    return pd.concat(parts) if parts else pd.DataFrame()
-
-
-def importances(surrogates: Surrogates, picks: Picks, name: str, representation: str) -> pd.DataFrame:
+def importances(strategy: Strategy, picks: Picks, name: str, representation: str) -> pd.DataFrame:
     """The columns that gradient boosting leans on most, each with its sign and a result that has much of it."""
     from campaign.surrogates.ensembles import boosted
     from campaign.surrogates.vectors import Inputs
 
-    picks = picks[-BOOSTED:]
-    data = Data(surrogates.rows_of(picks), np.array([it.properties[name] for it in picks]), np.zeros(len(picks)))
-    inputs = Inputs(surrogates.features, data, [representation])
+    picks = picks[-MOST_BOOSTED:]
+    values = np.array([pick.properties[name] for pick in picks])
+    data = Data(strategy.index.rows_of(picks), values, np.zeros(len(picks)))
+    inputs = Inputs(strategy.features, data, [representation])
     table = inputs(data.rows)
     shares = boosted(table, data.standardised, np.ones(len(table))).feature_importances_
-    top = [at for at in np.argsort(-shares, kind="stable")[:IMPORTANT] if shares[at] > 0]
+    top = [column for column in np.argsort(-shares, kind="stable")[:FEATURES_SHOWN] if shares[column] > 0]
     return pd.DataFrame(
         {
             "column": inputs.columns[top],
             "importance": shares[top],
             "goes_with": np.where(data.standardised @ table[:, top] > 0, "higher", "lower"),
-            "example": [picks[at] for at in table[:, top].argmax(0)],
+            "example": [picks[row] for row in table[:, top].argmax(0)],
         }
     )

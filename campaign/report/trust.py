@@ -4,33 +4,51 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from campaign.picking.surrogates import Picks, Surrogates
+from campaign.picking.strategy import Strategy
+from campaign.picking.surrogates import Picks
 
 FOLDS = 5
-FEWEST, MOST = 6, 600  # results; past the second a sample is used
+FEWEST = 6  # results: enough to leave SMALLEST_TRAINING when a fold is held out
+MOST = 600  # results; of more a sample is used, since a GP's fit grows with the cube of their number
+SMALLEST_TRAINING = 4  # results
+SIZES = 6  # of training set, each half the last; each costs a fit for every fold
 
 
-def cross_validation(surrogates: Surrogates, picks: Picks, name: str) -> pd.DataFrame:
-    """A row for each result and size of training set, predicted without it. The largest `size` is the full one."""
-    known = [each for each in picks if name in each.properties]
-    known = [known[at] for at in np.random.default_rng(0).permutation(len(known))[:MOST]]
-    if len(known) < FEWEST:
+def cross_validation(strategy: Strategy, picks: Picks, name: str) -> pd.DataFrame:
+    """A row for each result and size of training set, predicted without it. The largest `size` is the full one.
+
+    `computed`, `predicted`, `sd` (of a new result) and `error` (absolute) are in the property's unit.
+    """
+    results = [pick for pick in picks if name in pick.properties]
+    results = [results[index] for index in np.random.default_rng(0).permutation(len(results))[:MOST]]
+    if len(results) < FEWEST:
         return pd.DataFrame()
-    full = len(known) * (FOLDS - 1) // FOLDS
-    surrogates, parts = surrogates.aside(), []
-    for size in sorted({full >> halvings for halvings in range(6)} - set(range(FEWEST - 2))):
+    full = len(results) * (FOLDS - 1) // FOLDS
+    sizes = {full // 2**halvings for halvings in range(SIZES)}
+    surrogates = strategy.surrogates.aside()
+    parts = []
+    for size in sorted(size for size in sizes if size >= SMALLEST_TRAINING):
         for fold in range(FOLDS):
-            held, rest = known[fold::FOLDS], [each for at, each in enumerate(known) if at % FOLDS != fold]
-            model = surrogates.model(name, (rest[fold * size :] + rest[: fold * size])[:size])
+            held_out = results[fold::FOLDS]
+            rest = [result for index, result in enumerate(results) if index % FOLDS != fold]
+            start = fold * size  # so that small training sets differ from fold to fold
+            model = surrogates.model(name, (rest[start:] + rest[:start])[:size])
             assert model
-            said = model.predict(surrogates.rows_of(held))
-            own = {"complex": [it.label for it in held], "computed": [it.properties[name] for it in held]}
-            parts.append(pd.DataFrame(own | {"predicted": said.mean, "sd": said.result_sd, "size": size}))
+            prediction = model.predict(strategy.index.rows_of(held_out))
+            columns = {
+                "complex": [result.label for result in held_out],
+                "computed": [result.properties[name] for result in held_out],
+                "predicted": prediction.mean,
+                "sd": prediction.result_sd,
+                "size": size,
+            }
+            parts.append(pd.DataFrame(columns))
     table = pd.concat(parts, ignore_index=True)
     return table.assign(error=abs(table.predicted - table.computed))
 
 
 def coverage(validated: pd.DataFrame) -> pd.DataFrame:
+    """For central Gaussian intervals, the share of results that each has `claimed`, and the share that it `held`."""
     claimed = np.r_[0.1:0.95:0.1, 0.95]
     held = [(validated.error <= ndtri((1 + share) / 2) * validated.sd).mean() for share in claimed]
     return pd.DataFrame({"claimed": claimed.round(2), "held": held})

@@ -20,7 +20,7 @@ for (const button of document.querySelectorAll(".sortable th button")) {
       return isNaN(a) - isNaN(b) || sign * ((a > b) - (a < b));
     };
     body.append(...[...body.rows].sort((one, other) => compare(one.cells[head.cellIndex], other.cells[head.cellIndex])));
-    for (const each of head.parentElement.cells) each.ariaSort = null;
+    for (const cell of head.parentElement.cells) cell.ariaSort = null;
     head.ariaSort = sign > 0 ? "ascending" : "descending";
   };
 }
@@ -30,8 +30,8 @@ const viewer = document.getElementById("viewer"), canvas = viewer.querySelector(
 let shown, turn, zoom;
 
 function paint() {
-  const reach = Math.max(...shown.positions.map((each) => Math.hypot(...each))) + 0.8;
-  const scale = (zoom * canvas.height) / 2 / reach;
+  const extent = Math.max(...shown.positions.map((position) => Math.hypot(...position))) + 0.8;
+  const scale = (zoom * canvas.height) / 2 / extent;
   const points = shown.positions.map(([x, y, z]) => turn.transformPoint({ x, y, z }));
   const place = (point) => [canvas.width / 2 + scale * point.x, canvas.height / 2 - scale * point.y];
   const size = (at) => 0.14 + 0.24 * shown.radii[at];
