@@ -15,8 +15,10 @@ def opened(path, width=1280, height=900):
         pytest.skip("chromium and chromedriver are not installed")
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
-    for flag in [*QUIET.split(), "--disable-component-update", *["--no-sandbox"] * (os.geteuid() == 0)]:
+    for flag in [*QUIET.split(), "--disable-component-update"]:
         options.add_argument(flag)
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
@@ -27,7 +29,7 @@ def opened(path, width=1280, height=900):
 
 def complaints(browser):
     """Console messages, and requests for anything but the page and what it holds."""
-    events = [json.loads(each["message"])["message"] for each in browser.get_log("performance")]
-    urls = [each["params"]["request"]["url"] for each in events if each["method"] == "Network.requestWillBeSent"]
+    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
+    urls = [event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"]
     foreign = [url for url in urls if url != browser.current_url and not url.startswith(("data:", "blob:", "chrome"))]
-    return [each["message"] for each in browser.get_log("browser")] + foreign
+    return [entry["message"] for entry in browser.get_log("browser")] + foreign

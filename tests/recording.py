@@ -1,7 +1,7 @@
 """Results put into a campaign's database as a job would leave them, at no cost."""
 
-from campaign.dispatch.job import JobResult
-from campaign.scheduler.jobs import settle
+from campaign.dispatch.messages import JobResult
+from campaign.scheduler.settling import settle
 
 
 def record(campaign, names, outcome, versions=None):
@@ -14,7 +14,7 @@ def record(campaign, names, outcome, versions=None):
             store.add_pick(store.add_round("requested"), candidate, candidate.complex.key, "request")
         pick = store.find(candidate.complex.key)
         folder = f"jobs/{pick.id}-try{pick.try_}"
-        ending = JobResult(outcome.status, outcome.reason, 10.0, "host", outcome, versions or {})
-        settle(store, store.begin_attempt(pick, {}, folder, None), ending)
+        result = JobResult(outcome.status, outcome.reason, 10.0, "host", outcome, versions or {})
+        settle(store, store.begin_attempt(pick, {}, folder, None), result)
     (store.folder / folder).mkdir(parents=True)
     return store.folder / folder

@@ -61,7 +61,7 @@ def test_chelates_have_their_isomers_and_charges():
 @pytest.mark.parametrize(
     ("smiles", "sites"),
     [
-        *((each, "NNXXXX") for each in CHELATES.values()),
+        *((smiles, "NNXXXX") for smiles in CHELATES.values()),
         (CHELATES["en"], "NNNNNN"),
         ("[NH2:1]CC[NH:2]CC[NH2:3]", "NNXXNX"),
         ("c1cc[n:1]c(c1)-c1cccc([n:2]1)-c1cccc[n:3]1", "NNNXXX"),
@@ -77,10 +77,10 @@ def test_chelates_are_built_whole_and_in_place(smiles, sites):
 
 def test_a_campaign_of_chelates_runs_and_reports(tmp_path):
     space = Space("Pd", 2, "square-planar", {"N": CHELATES, "X": FOUR}, ["N", "N", "X", "X"], charges=[0, 1])
-    each = campaign(tmp_path, space=space)
-    each.run()
-    assert each.results().status.tolist() == ["ok"] * 12
-    assert "Effect of each N ligand" in each.report().read_text()
+    study = campaign(tmp_path, space=space)
+    study.run()
+    assert study.results().status.tolist() == ["ok"] * 12
+    assert "Effect of each N ligand" in study.report().read_text()
 
 
 def test_water_has_its_known_properties(tmp_path):
@@ -154,6 +154,6 @@ def test_the_palladium_example_finds_a_front(tmp_path):
     toml.write_text(
         toml.read_text().replace("evaluations = 60", "evaluations = 5").replace("initial = 10", "initial = 3")
     )
-    each = Campaign.open(tmp_path)
-    each.run()
-    assert each.analysis().results.on_front.any() and len(each.geometries()) == each.status()["ok"] >= 4
+    study = Campaign.open(tmp_path)
+    study.run()
+    assert study.analysis().results.on_front.any() and len(study.geometries()) == study.status()["ok"] >= 4

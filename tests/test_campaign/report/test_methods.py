@@ -17,8 +17,8 @@ def emt(atoms):
     return EMT()
 
 
-def written(each):
-    text, references = methods(each.analysis())
+def written(study):
+    text, references = methods(study.analysis())
     return " ".join([text, *references])
 
 
@@ -27,18 +27,18 @@ def found(text, words):
 
 
 def test_it_claims_a_method_only_for_what_was_computed(tmp_path):
-    each = campaign(tmp_path, oracle=H2Activation(channel="B-C"), objective=BARRIER)
-    assert found(written(each), [*CLAIMS, "xTB", "channel", "elsewhere"]) == []
-    each.tell(TOLD)
-    record(each, "NH3 F NH3 CO", Outcome("failed", reason="no saddle"), LOADED)
-    assert found(written(each), [*CLAIMS, "xTB", "All results were obtained elsewhere"]) == [
+    study = campaign(tmp_path, oracle=H2Activation(channel="B-C"), objective=BARRIER)
+    assert found(written(study), [*CLAIMS, "xTB", "channel", "elsewhere"]) == []
+    study.tell(TOLD)
+    record(study, "NH3 F NH3 CO", Outcome("failed", reason="no saddle"), LOADED)
+    assert found(written(study), [*CLAIMS, "xTB", "All results were obtained elsewhere"]) == [
         "All results were obtained elsewhere"
     ]
-    record(each, "PH3 F PH3 CO", Outcome("ok", {"barrier": 4.0}, "a rotamer failed"), LOADED)
+    record(study, "PH3 F PH3 CO", Outcome("ok", {"barrier": 4.0}, "a rotamer failed"), LOADED)
     said = ["1 was obtained elsewhere", "the other 1", "PBE-D3/def2-SVP", "own code", "def2-universal-jfit"]
     said += ["level 1 with Stratmann", "core potentials were used on Ir", "channel B-C", "1 is in doubt", "77, 3865"]
-    assert found(written(each), [*said, "surrogate"]) == said
-    assert each.results(provenance=True).level.tolist() == ["told", "pbe-d3/def2-svp", "pbe-d3/def2-svp"]
+    assert found(written(study), [*said, "surrogate"]) == said
+    assert study.results(provenance=True).level.tolist() == ["told", "pbe-d3/def2-svp", "pbe-d3/def2-svp"]
 
 
 @pytest.mark.parametrize(
@@ -64,18 +64,18 @@ def test_it_claims_a_method_only_for_what_was_computed(tmp_path):
 )
 def test_it_follows_the_oracle_s_settings(tmp_path, oracle, said, unsaid):
     name = oracle.properties[0]
-    each = campaign(tmp_path, oracle=oracle, objective={"minimize": name})
-    record(each, "PH3 F PH3 CO", Outcome("ok", {name: 4.0}), LOADED)
-    assert found(written(each), [*said, *unsaid]) == said
+    study = campaign(tmp_path, oracle=oracle, objective={"minimize": name})
+    record(study, "PH3 F PH3 CO", Outcome("ok", {name: 4.0}), LOADED)
+    assert found(written(study), [*said, *unsaid]) == said
 
 
 def test_provenance_names_no_level_for_a_calculator_without_one(tmp_path):
-    each = campaign(tmp_path, oracle=H2Activation(calculator=emt), objective=BARRIER)
-    record(each, "PH3 F PH3 CO", Outcome("ok", {"barrier": 4.0}))
+    study = campaign(tmp_path, oracle=H2Activation(calculator=emt), objective=BARRIER)
+    record(study, "PH3 F PH3 CO", Outcome("ok", {"barrier": 4.0}))
     for stored in ("", "pbe-d3/def2-svp"):  # the second as formats 1 and 2 have it
-        with each.store.transaction():
-            each.store.set("oracle level", stored)
-        assert each.results(provenance=True).level.tolist() == ["ASE calculator"]
+        with study.store.transaction():
+            study.store.set("oracle level", stored)
+        assert study.results(provenance=True).level.tolist() == ["ASE calculator"]
 
 
 def test_it_names_the_surrogate_that_picked_and_a_table(tmp_path):

@@ -20,7 +20,7 @@ def test_the_example_s_page_loads_offline_sorts_and_turns_a_structure(example):
     with opened(example / "report.html") as browser:
 
         def barriers():
-            return [float(each.text) for each in browser.find_elements("css selector", "#computed td:nth-child(2)")]
+            return [float(cell.text) for cell in browser.find_elements("css selector", "#computed td:nth-child(2)")]
 
         assert len(browser.find_elements("css selector", ".plot .svg-container")) >= 20
         ascending = barriers()
@@ -50,9 +50,9 @@ def test_names_stay_text_on_a_narrow_page(tmp_path):
         "C": {"1": "[C-:1]#[O+]", "007": "[C-:1]#[NH+]"},
     }
     parts = {"objective": {"minimize": "y", "maximize": SCRIPT}, "budget": {"evaluations": 21}}
-    each = campaign(tmp_path, space=space(ligands), oracle=Instant(outcome), **parts)
-    each.run()
-    with opened(each.report(), width=400) as browser:
+    study = campaign(tmp_path, space=space(ligands), oracle=Instant(outcome), **parts)
+    study.run()
+    with opened(study.report(), width=400) as browser:
         ticks = {tick.text for tick in browser.find_elements("css selector", "#why .ytick")}
         assert ticks >= {name for group in ligands.values() for name in group}
         assert (len(browser.find_elements("tag name", "script")), browser.find_elements("css selector", "svg a")) == (
@@ -74,27 +74,27 @@ def test_names_stay_text_on_a_narrow_page(tmp_path):
     ],
 )
 def test_it_works_at_any_stage(tmp_path, function, count, says):
-    each = campaign(tmp_path, oracle=Instant(function), budget={"evaluations": count or 1})
+    study = campaign(tmp_path, oracle=Instant(function), budget={"evaluations": count or 1})
     if count:
-        each.run()
-    assert says in each.report().read_text()
+        study.run()
+    assert says in study.report().read_text()
 
 
 def test_it_finds_the_published_chemistry(tmp_path, reference):
     parts = {"objective": {"minimize": "barrier"}, "budget": {"evaluations": 300}, "loop": {"batch": 10}}
-    each = Campaign(tmp_path, space=space(VASKA), oracle=Table(reference / "barriers.csv"), **parts)
-    each.run()
-    effects = each.analysis().ligand_effects.set_index("ligand")
+    study = Campaign(tmp_path, space=space(VASKA), oracle=Table(reference / "barriers.csv"), **parts)
+    study.run()
+    effects = study.analysis().ligand_effects.set_index("ligand")
     assert ((effects.effect - effects.sd)[["F", "OH", "NCO", "NCS"]] > 0).all()
     assert (effects.effect + 2 * effects.sd)["CN"] < 0
 
 
 def test_tables_and_figures_are_there_for_python(tmp_path):
-    each = campaign(tmp_path, oracle=Instant(lambda c: made_up(c) + 30 * (dict(c) == odd)), budget={"evaluations": 40})
-    odd = dict(each.space.find(["PH3", "F", "PH3", "CO"]))
-    each.evaluate(*odd.values())
-    each.run()
-    analysis = each.analysis()
+    study = campaign(tmp_path, oracle=Instant(lambda c: made_up(c) + 30 * (dict(c) == odd)), budget={"evaluations": 40})
+    odd = dict(study.space.find(["PH3", "F", "PH3", "CO"]))
+    study.evaluate(*odd.values())
+    study.run()
+    analysis = study.analysis()
     assert all(isinstance(table, pd.DataFrame) for table in analysis.tables.values())
     assert analysis.outliers.complex.iloc[0] == "PH3 F PH3 CO"
     with opened(tmp_path):  # skips without a browser
@@ -104,11 +104,11 @@ def test_tables_and_figures_are_there_for_python(tmp_path):
 
 
 def test_it_marks_the_barrierless_the_doubtful_and_the_channel(tmp_path, caplog):
-    each = campaign(tmp_path, oracle=H2Activation(), objective={"minimize": "barrier"})
-    folder = record(each, "PH3 F PH3 CO", Outcome("ok", {"barrier": -4.0}, "a rotamer failed", channel="A1-A2"))
+    study = campaign(tmp_path, oracle=H2Activation(), objective={"minimize": "barrier"})
+    folder = record(study, "PH3 F PH3 CO", Outcome("ok", {"barrier": -4.0}, "a rotamer failed", channel="A1-A2"))
     (folder / "ts.xyz").write_text("12\nProperties=species:S:1:pos:R:3\nIr 0 0")
-    record(each, "PH3 Cl PH3 CO", Outcome("barrierless", channel="B-C"))
-    with opened(each.report()) as browser:
+    record(study, "PH3 Cl PH3 CO", Outcome("barrierless", channel="B-C"))
+    with opened(study.report()) as browser:
         first, second = (
             " ".join(row.text.split()) for row in browser.find_elements("css selector", "#computed tbody tr")
         )
@@ -120,23 +120,23 @@ def test_it_marks_the_barrierless_the_doubtful_and_the_channel(tmp_path, caplog)
 
 
 def test_an_absurd_stored_value_is_named(tmp_path):
-    each = campaign(tmp_path)
-    each.run()
+    study = campaign(tmp_path)
+    study.run()
     with closing(sqlite3.connect(tmp_path / "campaign.db")) as db, db:
         db.execute("UPDATE measurements SET value = 1e160 WHERE pick = 2")
-    named = f"{each.store.evaluations('id = 2')[0].label} has the absurd y 1e+160"
+    named = f"{study.store.evaluations('id = 2')[0].label} has the absurd y 1e+160"
     with pytest.raises(SetupError, match=re.escape(named)):
-        each.predict()
-    assert named in each.report().read_text()
+        study.predict()
+    assert named in study.report().read_text()
 
 
 def test_the_page_goes_where_it_is_sent_and_replaces_nothing_else(tmp_path):
-    each = campaign(tmp_path / "campaign")
-    assert each.report(out=tmp_path) == tmp_path / "report.html"
-    assert "Methods" in each.report(out=tmp_path / "new/page.html").read_text()
-    assert not (each.folder / "report.html").exists()
+    study = campaign(tmp_path / "campaign")
+    assert study.report(out=tmp_path) == tmp_path / "report.html"
+    assert "Methods" in study.report(out=tmp_path / "new/page.html").read_text()
+    assert not (study.folder / "report.html").exists()
     with pytest.raises(SetupError, match="not named like a page"):
-        each.report(out=each.folder / "campaign.db")
+        study.report(out=study.folder / "campaign.db")
 
 
 def test_a_read_only_campaign_is_reported_elsewhere(tmp_path, monkeypatch):
