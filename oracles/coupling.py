@@ -25,7 +25,7 @@ from oracles.engines.tuned.electrostatics import per_atom
 from oracles.errors import CalculationError, SetupError
 from oracles.files import written_whole
 from oracles.molecules.building import built
-from oracles.molecules.complex import Complex
+from oracles.molecules.molecule import Molecule
 from oracles.molecules.structure import Structure
 from oracles.optimize.journal import Journal
 from oracles.quantum import QuantumOracle
@@ -59,7 +59,7 @@ class Coupling(QuantumOracle):
     def identity(self) -> dict[str, Any]:
         return {"kind": "coupling", "level": self.level}
 
-    def check(self, complex_: Complex) -> None:
+    def check(self, complex_: Molecule) -> None:
         if not isinstance(complex_, Structure):
             raise SetupError('the coupling oracle needs [space] structures = "file.xyz"')
         if complex_.species.multiplicity not in (1, 3):
@@ -71,7 +71,7 @@ class Coupling(QuantumOracle):
     def levels(self) -> list[str]:
         return [self.level]
 
-    def estimate(self, complex_: Complex) -> Estimate:
+    def estimate(self, complex_: Molecule) -> Estimate:
         """Scaled from a TTTA dimer at the default level, whose 312 functions take 260 s and 1,500 MB."""
         numbers = complex_.species.numbers
         size = self.functions(numbers) / 312
@@ -79,7 +79,7 @@ class Coupling(QuantumOracle):
         slowdown = self.cost(numbers, 1, 3).core_seconds / self.cost(numbers, 1, 3, str(plain_hybrid)).core_seconds
         return Estimate(260 * size**3 * slowdown, 500 + 1000 * size**3)
 
-    def evaluate(self, complex_: Complex, task: Task, journal: Journal) -> Outcome:
+    def evaluate(self, complex_: Molecule, task: Task, journal: Journal) -> Outcome:
         positions = built(complex_)
         species = replace(complex_.species, multiplicity=3)
         solver = _Solver(Level.parse(self.level), species, task.memory_mb, gpu=self.device == "gpu")

@@ -27,7 +27,7 @@ from oracles.engines.xtb import Xtb
 from oracles.errors import CalculationError, DamagedFileError, SetupError
 from oracles.files import written_whole
 from oracles.molecules.building import built
-from oracles.molecules.complex import Complex
+from oracles.molecules.molecule import Molecule
 from oracles.molecules.xyz import read_structure, write_structure
 from oracles.optimize.internals import Internals
 from oracles.optimize.journal import Journal, Point
@@ -100,7 +100,7 @@ class Properties(QuantumOracle):
     def levels(self) -> list[str]:
         return [level for level in (self.level, self.single_point) if level and level != "xtb"]
 
-    def estimate(self, complex_: Complex) -> Estimate:
+    def estimate(self, complex_: Molecule) -> Estimate:
         numbers, multiplicity = complex_.species.numbers, complex_.species.multiplicity
         # Central differences along the 3N - 6 vibrations.
         hessian_steps = 6 * max(len(numbers) - 2, 1) if self._needs_frequencies else 0
@@ -116,7 +116,7 @@ class Properties(QuantumOracle):
             parts.append(self.cost(numbers, COLD_SCF_STEPS, multiplicity, self._electronic_level))
         return Estimate(sum(part.core_seconds for part in parts), max(part.memory_mb for part in parts))
 
-    def evaluate(self, complex_: Complex, task: Task, journal: Journal) -> Outcome:
+    def evaluate(self, complex_: Molecule, task: Task, journal: Journal) -> Outcome:
         """Called again in the same folder, it computes only what is not there yet."""
         species, folder = complex_.species, task.folder
 
@@ -192,7 +192,7 @@ class Properties(QuantumOracle):
     def _needs_frequencies(self) -> bool:
         return any(name in THERMAL for name in self._asked)
 
-    def _stored_structure(self, complex_: Complex, folder: Path) -> Array | None:
+    def _stored_structure(self, complex_: Molecule, folder: Path) -> Array | None:
         """What an earlier call converged on: (atoms, 3), in bohr."""
         try:
             atoms = read_structure(folder / STRUCTURE)
@@ -202,7 +202,7 @@ class Properties(QuantumOracle):
         same_level = atoms.info.get("level", self._geometry_level) == self._geometry_level
         return atoms.positions * ANGSTROM if same_atoms and same_level else None
 
-    def _xtb_minimum(self, complex_: Complex, stored: Array | None) -> tuple[Array, Array]:
+    def _xtb_minimum(self, complex_: Molecule, stored: Array | None) -> tuple[Array, Array]:
         """Its positions in bohr, and its wavenumbers in cm^-1 if they are wanted."""
         positions = relaxed(complex_).positions if stored is None else stored
         wavenumbers = np.empty(0)
@@ -215,7 +215,7 @@ class Properties(QuantumOracle):
         keeps_its_form(complex_)(positions)
         return positions, wavenumbers
 
-    def _search(self, complex_: Complex, target_level: Engine, task: Task, journal: Journal) -> Search:
+    def _search(self, complex_: Molecule, target_level: Engine, task: Task, journal: Journal) -> Search:
         species = complex_.species
         delta_model = delta_model_for(complex_, species.numbers, bonds_of(complex_), load_priors(task.relatives))
         baseline = SmoothXtb(species, Level.parse(self.level))
@@ -223,7 +223,7 @@ class Properties(QuantumOracle):
 
     def _spin_doubt(
         self,
-        complex_: Complex,
+        complex_: Molecule,
         positions: Array,
         values: dict[str, float],
         engine: Callable[[str], Any],
@@ -264,7 +264,7 @@ class _Checkpoint:
         return self._entries[name]
 
 
-def _dft_minimum(search: Search, complex_: Complex, folder: Path, is_converged: bool) -> Point:
+def _dft_minimum(search: Search, complex_: Molecule, folder: Path, is_converged: bool) -> Point:
     if is_converged and (points := search.journal.points(MINIMUM)):
         return points[-1]
 

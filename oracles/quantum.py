@@ -18,6 +18,7 @@ from oracles.molecules.assembly import check_buildable
 from oracles.molecules.complex import Complex
 from oracles.molecules.ligand import Ligand
 from oracles.molecules.molecule import Molecule
+from oracles.molecules.structure import Structure
 from oracles.optimize.journal import Journal
 from oracles.task import JOURNAL, Estimate, Oracle, Outcome, Task
 from oracles.theory import Theory
@@ -43,7 +44,7 @@ class QuantumOracle(Oracle):
         """Those of PySCF that it uses, the main one first."""
         raise NotImplementedError
 
-    def evaluate(self, complex_: Complex, task: Task, journal: Journal) -> Outcome:
+    def evaluate(self, complex_: Molecule, task: Task, journal: Journal) -> Outcome:
         """Of a complex that has passed the checks. It may raise `CalculationError`."""
         raise NotImplementedError
 
@@ -81,19 +82,19 @@ class QuantumOracle(Oracle):
             steps * step_seconds(parsed, numbers, multiplicity), step_memory_mb(parsed, numbers, multiplicity)
         )
 
-    def check(self, complex_: Complex) -> None:
+    def check(self, complex_: Molecule) -> None:
         check_device(self.device)
         self.functions(complex_.species.numbers[:1])
         complex_.species.check_spin(complex_)
 
-    def check_ligand(self, ligand: Ligand, metal: str) -> None:
+    def check_ligand(self, ligand: Ligand | Structure, metal: str) -> None:
         if len(ligand.numbers) > MAX_ATOMS:
             raise CalculationError(f"{ligand.name!r} is over the limit of {MAX_ATOMS} atoms")
         try:
             self.functions(ligand.numbers)
         except SetupError as error:
             raise CalculationError(f"{ligand.name!r}: {error}") from None
-        if metal and len(ligand.donors) == 1:
+        if isinstance(ligand, Ligand) and len(ligand.donors) == 1:
             check_buildable(ligand, atomic_numbers[metal])
 
     def set_up_process(self, task: Task) -> None:
@@ -112,12 +113,15 @@ class QuantumOracle(Oracle):
         except CalculationError as error:
             return Outcome("failed", reason=str(error), gradient_calls=len(journal))
 
-    def _check_whole(self, complex_: Complex) -> None:
+    def _check_whole(self, complex_: Molecule) -> None:
         if not 1 < len(complex_.species.numbers) <= MAX_ATOMS:
             raise CalculationError(f"it is outside the limit of 2 to {MAX_ATOMS} atoms")
         try:
             self.check(complex_)
-            for ligand in complex_.ligands:
-                self.check_ligand(ligand, complex_.metal)
+            if isinstance(complex_, Complex):
+                for ligand in complex_.ligands:
+                    self.check_ligand(ligand, complex_.metal)
+            else:
+                self.check_ligand(complex_, "")
         except SetupError as error:  # its elements, spin or geometry
             raise CalculationError(str(error)) from None

@@ -15,9 +15,9 @@ from oracles.quantities import QUANTITIES, Quantity
 if TYPE_CHECKING:
     from ase import Atoms
 
-    from oracles.molecules.complex import Complex
     from oracles.molecules.ligand import Ligand
     from oracles.molecules.molecule import Molecule
+    from oracles.molecules.structure import Structure
 
 type Status = Literal["ok", "failed", "barrierless", "stopped"]
 
@@ -56,13 +56,17 @@ def code_name(code: object) -> str:
 
 @dataclass(frozen=True)
 class Candidate(Mapping[str, str]):
-    """A complex, which also reads as a mapping from site to ligand name: `candidate["B"]`."""
+    """A complex, which also reads as a mapping from site to ligand name: `candidate["B"]`.
+
+    In a library it is a structure, whose one column is `name`.
+    """
 
     sites: tuple[str, ...]
-    complex: Complex
+    complex: Molecule
 
     def __getitem__(self, site: str) -> str:
-        return dict(zip(self.sites, self.complex.ligands, strict=True))[site].name
+        names = [ligand.name for ligand in self.complex.ligands]
+        return dict(zip(self.sites, names, strict=True))[site]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.sites)
@@ -153,22 +157,25 @@ class Oracle:
         return ()
 
     def select(
-        self, sites: Sequence[str], wanted: Sequence[str], find: Callable[[Sequence[str]], Complex]
-    ) -> Sequence[Complex] | None:
+        self, sites: Sequence[str], wanted: Sequence[str], find: Callable[[Sequence[str]], Molecule]
+    ) -> Sequence[Molecule] | None:
         """The only complexes that it knows, or None for all. `find` turns a ligand name per site into one."""
         return None
 
-    def check_ligand(self, ligand: Ligand, metal: str) -> None:
-        """Raises `CalculationError` if every complex of this ligand is bound to fail."""
+    def check_ligand(self, ligand: Ligand | Structure, metal: str) -> None:
+        """Raises `CalculationError` if every complex of this ligand is bound to fail.
 
-    def check(self, complex_: Complex) -> None:
+        A library's structures are put to it too, whole and with no `metal`.
+        """
+
+    def check(self, complex_: Molecule) -> None:
         """Raises `SetupError` if it cannot treat complexes like this one at all."""
 
-    def estimate(self, complex_: Complex) -> Estimate | None:
+    def estimate(self, complex_: Molecule) -> Estimate | None:
         """Rough needs of one evaluation."""
         return None
 
-    def starts(self, complex_: Complex, hints: Mapping[str, float]) -> dict[str, Atoms]:
+    def starts(self, complex_: Molecule, hints: Mapping[str, float]) -> dict[str, Atoms]:
         """Start geometries for someone else's calculation, each under what it is a guess of."""
         from oracles.molecules.building import built
         from oracles.molecules.xyz import as_atoms

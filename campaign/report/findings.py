@@ -22,6 +22,7 @@ from campaign.space.space import Space
 from campaign.store.store import Store
 from campaign.surrogates import Model
 from oracles.errors import SetupError
+from oracles.molecules.complex import Complex
 from oracles.quantities import Quantity, quantity_of
 
 log = logging.getLogger(__name__)
@@ -221,11 +222,12 @@ class Findings:
         important = self._important(f"morgan{MORGAN_RADIUS}")
         if important.empty:
             return None
-        examples = [self.strategy.index.candidate_of(pick).complex for pick in important.pop("example")]
-        important[["smiles", "svg"]] = [
-            drawings.fragment(example, bit, MORGAN_RADIUS)
-            for example, bit in zip(examples, important.column, strict=True)
-        ]
+        fragments = []
+        for pick, bit in zip(important.pop("example"), important.column, strict=True):
+            complex_ = self.strategy.index.candidate_of(pick).complex
+            assert isinstance(complex_, Complex)
+            fragments.append(drawings.fragment(complex_, bit, MORGAN_RADIUS))
+        important[["smiles", "svg"]] = fragments
         return important.rename(columns={"column": "bit"})
 
     @table

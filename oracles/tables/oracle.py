@@ -65,8 +65,8 @@ class Table(Oracle):
         return [name for name in dict.fromkeys(names) if name]
 
     def select(
-        self, sites: Sequence[str], wanted: Sequence[str], find: Callable[[Sequence[str]], Complex]
-    ) -> list[Complex]:
+        self, sites: Sequence[str], wanted: Sequence[str], find: Callable[[Sequence[str]], Molecule]
+    ) -> list[Molecule]:
         table = ResultTable(read_outcomes(self.path, sites, wanted, others=True), quantities=self.quantities)
         rows = _Rows(table, wanted, find)
         self._rows = rows
@@ -96,9 +96,9 @@ class Table(Oracle):
 class _Rows:
     """A table's rows by complex. Their channels are named for the complex as its first row has it."""
 
-    def __init__(self, table: ResultTable, wanted: Sequence[str], find: Callable[[Sequence[str]], Complex]) -> None:
+    def __init__(self, table: ResultTable, wanted: Sequence[str], find: Callable[[Sequence[str]], Molecule]) -> None:
         self.table, self.wanted = table, wanted
-        self.complexes: dict[str, Complex] = {}
+        self.complexes: dict[str, Molecule] = {}
         self.rows_of: dict[str, array[int]] = defaultdict(lambda: array("l"))
         self.channels: list[str] = []
         source = table.sheet.source
@@ -133,7 +133,7 @@ class _Rows:
             found[spelt_channel(self.table.channels[row], self.table.sites, turn) or held].append(row)
         return {name: rows for name, rows in found.items() if name == held or not held}
 
-    def outcome(self, complex_: Complex, held: str) -> Outcome:
+    def outcome(self, complex_: Molecule, held: str) -> Outcome:
         """With its channels named for the complex as it is turned here."""
         turn = _turn([ligand.name for ligand in self.complexes[complex_.key].ligands], complex_)
         channels = {}
