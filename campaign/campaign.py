@@ -15,7 +15,9 @@ from campaign.picking.predictions import predictions
 from campaign.picking.strategy import Strategy
 from campaign.picking.surrogates import Surrogates
 from campaign.results import ranking, summary, tables
-from campaign.scheduler.jobs import Jobs, cancel
+from campaign.scheduler.cancelling import cancel
+from campaign.scheduler.jobs import Jobs
+from campaign.scheduler.requests import fulfil
 from campaign.settings import Budget, Dispatch, Loop, Model, Objective
 from campaign.space.pool import Pool
 from campaign.space.protocol import SearchSpace
@@ -181,7 +183,7 @@ class Campaign:
             for pick in failed:
                 self.store.reopen(pick.id)
                 self.store.hand_to(pick.id, "request")
-        return loop.fulfil(jobs, [pick.key for pick in failed])
+        return fulfil(jobs, [pick.key for pick in failed])
 
     def widen(self) -> int:
         """Makes the lowest channel count, in a campaign that is held to one. Returns how many picks that reopens.
@@ -242,30 +244,29 @@ class Campaign:
         return curves
 
     def refine(self, level: str, top: int = 5) -> pd.DataFrame:
-        """The best few barriers at another level, at their stored geometries. They get a database of their own."""
+        """The `top` best again at another level of theory, at their stored geometries, in a database of their own."""
         from campaign.commands import refining
-        from oracles.engines.level import Level
-        from oracles.reactions.h2_activation.refinement import Refinement
 
-        level = str(Level.parse(level))
         self.store.check_writable()
-        picks = refining.shortlist(self.store, self.ranked(), top)
-        oracle = Refinement(level, refining.sources(self.store, picks), getattr(self.oracle, "device", "cpu"))
-        other = Campaign(
-            self.folder / summary.LEVELS / re.sub(r"[^\w+*(),.-]", "_", oracle.level),
+        picks = refining.shortlist(self.store, self.oracle, self.ranked(), top)
+        oracle = self.oracle.refinement(level, refining.sources(self.store, picks))
+        refinement = Campaign(
+            refining.folder_for(self.store, oracle),
             space=self.space,
             oracle=oracle,
-            objective=Objective(minimize=("barrier",)),
+            objective=Objective(minimize=(oracle.properties[0],)),
             budget=Budget(evaluations=top),
             dispatch=self.dispatch,
         )
         candidate_of = self.strategy.index.candidate_of
-        refining.shelve_others(other.store, picks)
-        if outdated := refining.stale(other.store, self.store, picks):
-            other._evaluate([*map(candidate_of, outdated)])  # a job that is under way must end before it is redone
-        refining.begin(other.store, self.store, picks, outdated)
-        refined = other._evaluate([*map(candidate_of, picks)])
-        return _frame(tables.results(other.store, [*map(refining.inheriting, refined, picks, strict=True)]))
+        digests = refining.digests(self.store, self.oracle, picks)
+        refining.shelve_others(refinement.store, picks)
+        outdated = refining.stale(refinement.store, self.store, picks, digests)
+        if outdated:  # a job that is under way must end before it is redone
+            refinement._evaluate([candidate_of(pick) for pick in outdated])
+        refining.begin(refinement.store, picks, outdated, digests)
+        refined = refinement._evaluate([candidate_of(pick) for pick in picks])
+        return _frame(tables.results(refinement.store, list(map(refining.inheriting, refined, picks, strict=True))))
 
     def _evaluate(self, candidates: Sequence[Candidate]) -> list[Evaluation]:
         jobs = self._jobs()
@@ -278,7 +279,7 @@ class Campaign:
                 elif known.status in (None, "stopped"):
                     self.store.reopen(known.id)
                     self.store.hand_to(known.id, "request")
-        return loop.fulfil(jobs, keys)
+        return fulfil(jobs, keys)
 
     def _jobs(self) -> Jobs:
         channels.check_can_go_on(self.store)

@@ -206,10 +206,10 @@ def widen(folder: Folder) -> None:
 def cancel(folder: Folder) -> None:
     """Stop the running jobs, those of refine too. The next run goes on from tcommand last steps."""
     from campaign.results import summary
-    from campaign.scheduler import jobs
+    from campaign.scheduler import cancelling
 
     store = _store(folder)
-    log.info("stopped %d jobs", sum(map(jobs.cancel, [store, *summary.refinements(store)])))
+    log.info("stopped %d jobs", sum(map(cancelling.cancel, [store, *summary.refinements(store)])))
 
 
 @app.command()
@@ -261,7 +261,7 @@ def refine(
     level: Annotated[str, typer.Option(help="Such as pbe0-d3/def2-tzvp, or pbe0-d3/def2-tzvp/toluene.")],
     top: Annotated[int, typer.Option(min=1, help="How many of the best.")] = 5,
 ) -> None:
-    """Recompute the best barriers at another level of theory, apart from the first."""
+    """Recompute the best results at another level of theory, apart from the first."""
     campaign = _open(folder)
     with _progress(folder):
         refined = campaign.refine(level, top)

@@ -2,32 +2,33 @@
 
 import hashlib
 import logging
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from copy import replace
 from pathlib import Path
 
+from campaign.results.summary import LEVELS
 from campaign.store.records import Evaluation
 from campaign.store.store import Store
 from oracles.errors import DamagedFileError, SetupError
-from oracles.molecules.xyz import read_structure
-from oracles.reactions.h2_activation.structures import ts_files
+from oracles.task import Oracle
 
 log = logging.getLogger(__name__)
 
-STRUCTURES = "ts.xyz", "reactant.xyz"
 REFINED_FROM = "refined from"  # a refinement's setting: by complex, a digest of the structures that it was given
 
 
-def shortlist(store: Store, ranked: Sequence[Evaluation], top: int) -> list[Evaluation]:
-    """The first `top` whose structures can be read. Those that are passed over on the way are named."""
+def shortlist(store: Store, oracle: Oracle, ranked: Sequence[Evaluation], top: int) -> list[Evaluation]:
+    """The first `top` that the oracle can refine. Those that are passed over on the way are named."""
     if top < 1:
         raise SetupError(f"top is {top}; it must be at least 1")
-    if not any(pick.status == "ok" and pick.folder and any(_folder(store, pick).glob("*.xyz")) for pick in ranked):
-        raise SetupError("there is no transition state to refine; run an h2-activation campaign first")
+    computed = (pick for pick in ranked if pick.status == "ok" and pick.folder)
+    if not any(oracle.structures_to_refine(_folder(store, pick)) for pick in computed):
+        raise SetupError("there is no transition state to refine; first run a campaign whose oracle finds them")
     chosen: list[Evaluation] = []
     for pick in ranked:
-        if fault := _fault(store, pick):
-            log.warning("%s is passed over: %s", pick.label, fault)
+        if obstacle := _obstacle(store, oracle, pick):
+            log.warning("%s is passed over: %s", pick.label, obstacle)
         else:
             chosen.append(pick)
         if len(chosen) == top:
@@ -37,9 +38,23 @@ def shortlist(store: Store, ranked: Sequence[Evaluation], top: int) -> list[Eval
     return chosen
 
 
+def folder_for(store: Store, refining_oracle: Oracle) -> Path:
+    """The folder of the campaign that holds the results at this oracle's level."""
+    return store.folder / LEVELS / re.sub(r"[^\w+*(),.-]", "_", refining_oracle.identity()["level"])
+
+
 def sources(store: Store, picks: Sequence[Evaluation]) -> dict[str, Path]:
     """Each one's job folder, by its key."""
     return {pick.key: _folder(store, pick) for pick in picks}
+
+
+def digests(store: Store, oracle: Oracle, picks: Sequence[Evaluation]) -> dict[str, str]:
+    """By each one's key, a digest of the structures that its refinement reads."""
+    found = {}
+    for pick in picks:
+        contents = b"".join(path.read_bytes() for path in sorted(oracle.structures_to_refine(_folder(store, pick))))
+        found[pick.key] = hashlib.sha256(contents).hexdigest()[:16]
+    return found
 
 
 def shelve_others(refinement: Store, picks: Sequence[Evaluation]) -> None:
@@ -51,15 +66,18 @@ def shelve_others(refinement: Store, picks: Sequence[Evaluation]) -> None:
                 refinement.hand_to(waiting.id, "shelf")
 
 
-def stale(refinement: Store, store: Store, picks: Sequence[Evaluation]) -> list[Evaluation]:
-    """Those of the picks that were refined, or are being refined, at structures that have since been replaced."""
-    digests, found = refinement.settings().get(REFINED_FROM, {}), []
-    refined_at, computed_at = ({pick: row[2] for pick, row in it.provenance().items()} for it in (refinement, store))
+def stale(refinement: Store, store: Store, picks: Sequence[Evaluation], current: Mapping[str, str]) -> list[Evaluation]:
+    """Those of the picks that were refined, or are being refined, at other structures than the `current` digests'."""
+    stored = refinement.settings().get(REFINED_FROM, {})
+    refined_at = _times_recorded(refinement)
+    computed_at = _times_recorded(store)
+    found = []
     for pick in picks:
-        if not (refined := refinement.find(pick.key)):
+        refined = refinement.find(pick.key)
+        if not refined:
             continue
-        if pick.key in digests:
-            replaced = digests[pick.key] != _digest(_folder(store, pick))
+        if pick.key in stored:
+            replaced = stored[pick.key] != current[pick.key]
         else:  # formats 1 and 2 kept no digest
             replaced = refined_at.get(refined.id, "") < computed_at[pick.id]
         if replaced:
@@ -67,20 +85,22 @@ def stale(refinement: Store, store: Store, picks: Sequence[Evaluation]) -> list[
     return found
 
 
-def begin(refinement: Store, store: Store, picks: Sequence[Evaluation], outdated: Sequence[Evaluation]) -> None:
-    """Reopens the refinements that are `outdated` or failed, and notes which structures they all stand for."""
+def begin(
+    refinement: Store, picks: Sequence[Evaluation], outdated: Sequence[Evaluation], current: Mapping[str, str]
+) -> None:
+    """Reopens the refinements that are `outdated` or failed, and stores the `current` digests of their structures."""
     with refinement.transaction():
         for pick in picks:
-            if not (refined := refinement.find(pick.key)):
+            refined = refinement.find(pick.key)
+            if not refined:
                 continue
             if pick in outdated:
                 refinement.retract(refined, "its structures were replaced")
             if pick in outdated or refined.status == "failed":
                 refinement.reopen(refined.id)
-        known = refinement.settings().get(REFINED_FROM, {})
-        digests = known | {pick.key: _digest(_folder(store, pick)) for pick in picks}
-        if digests != known:
-            refinement.set(REFINED_FROM, digests)
+        stored = refinement.settings().get(REFINED_FROM, {})
+        if not current.items() <= stored.items():
+            refinement.set(REFINED_FROM, {**stored, **current})
 
 
 def inheriting(refined: Evaluation, source: Evaluation) -> Evaluation:
@@ -96,21 +116,17 @@ def _folder(store: Store, pick: Evaluation) -> Path:
     return store.folder / pick.folder
 
 
-def _fault(store: Store, pick: Evaluation) -> str:
+def _obstacle(store: Store, oracle: Oracle, pick: Evaluation) -> str:
+    """Why it cannot be refined, or nothing if it can."""
     if pick.status == "barrierless":
         return "it is barrierless, so it has no transition state"
     if not pick.folder:
         return "its result was not computed here, so it has no structures"
     try:
-        folder = _folder(store, pick)
-        for path in dict.fromkeys([*(folder / name for name in STRUCTURES), *ts_files(folder)]):
-            read_structure(path)
+        return "" if oracle.refinable(_folder(store, pick)) else "its job left no structures"
     except DamagedFileError as error:
         return str(error)
-    return ""
 
 
-def _digest(folder: Path) -> str:
-    """Of the structures of every channel."""
-    paths = sorted(path for name in STRUCTURES for path in folder.rglob(name))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]
+def _times_recorded(store: Store) -> dict[int, str]:
+    return {pick: recorded for pick, (_host, _versions, recorded) in store.provenance().items()}
