@@ -70,6 +70,8 @@ def _embedded_on_metal(ligand: Ligand, metal: int, donors: list[int], ideal: Arr
     molecule.AddAtom(Chem.Atom(metal))
     molecule.UpdatePropertyCache(strict=False)
     Chem.GetSymmSSSR(molecule)
+    # The copy keeps the ligand's cached distance matrix, which is now an atom short. RDKit would read past its end.
+    Chem.GetDistanceMatrix(molecule, force=True)
     options = rdDistGeom.KDG()
     options.randomSeed = 1
     options.maxIterations = 30

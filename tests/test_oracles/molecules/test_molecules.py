@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 from rdkit import Chem
 from scipy.spatial.distance import pdist
 
+from campaign import Space
 from oracles import CalculationError, Ligand, SetupError
 from oracles.molecules.assembly import alike, assemble, check_buildable, conformers
+from oracles.molecules.building import built
 from oracles.molecules.geometry import SITES, Geometry
 from oracles.molecules.integrity import check_bonds, check_isomer
 from oracles.reactions.h2_activation.adduct import Adduct
@@ -80,3 +82,16 @@ def test_a_lost_ligand_and_a_wrong_isomer_are_seen():
 def test_a_propeller_has_two_conformers_which_are_mirror_images():
     left, right = conformers(Ligand("PPh3", "c1ccccc1[P:1](c1ccccc1)c1ccccc1"))
     assert alike(left, right)
+
+
+def test_a_chelate_is_built_the_same_whatever_rdkit_has_cached_on_its_ligand():
+    def positions(cached):
+        sets = {"L": {"bipy": "c1cc[n:1]c(c1)-c1cccc[n:2]1"}, "X": {"Cl": "[Cl-:1]"}}
+        complex_ = Space("Pd", 2, "square-planar", sets, list("LLXX")).find(["bipy", "bipy", "Cl", "Cl"]).complex
+        assert complex_.donors  # finding them leaves the ligand's distances in RDKit's cache
+        if not cached:
+            for ligand in complex_.ligands:
+                ligand.molecule.ClearComputedProps(includeRings=False)
+        return built(complex_)
+
+    assert positions(cached=True) == pytest.approx(positions(cached=False), abs=1e-9)
