@@ -3,5 +3,6 @@
 from oracles.molecules.complex import Complex
 from oracles.molecules.structure import Structure
 
-# A complex is built from its ligands; a structure comes with its coordinates. Both have `key`, `numbers` and `charge`.
+# A complex is built from its ligands; a structure comes with its coordinates.
+# Both have `key`, `species`, `numbers`, `charge` and `canonical()`.
 type Molecule = Complex | Structure

@@ -37,8 +37,6 @@ class Structure:
     positions: Array = field(repr=False)  # (atoms, 3) in bohr
     info: Mapping[str, str] = field(default_factory=dict, repr=False)  # the keys of its comment line
 
-    metal = ""
-
     def canonical(self) -> Structure:
         """Itself: unlike a complex, it can be written in only one way."""
         return self
@@ -63,6 +61,7 @@ class Structure:
 
     @property
     def ligands(self) -> tuple[Structure]:
+        """Itself, as the one part that a library's candidate is named by."""
         return (self,)
 
     def __eq__(self, other: object) -> bool:
