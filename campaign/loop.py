@@ -63,7 +63,7 @@ def _finished(picker: Picker, numbers: Collection[int]) -> list[Round]:
     if not numbers:
         return []
     picks = picker.store.everything()
-    best = ranking.best(picker.strategy.objective, picks)
+    best = ranking.best(picker.strategy.objective, picks, picker.strategy.oracle.quantities)
     done = [pick for pick in picks if pick.round in numbers and pick.status]
     finished = []
     for number, group in groupby(done, lambda pick: pick.round):

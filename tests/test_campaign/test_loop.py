@@ -6,6 +6,7 @@ from helpers import SMALL, VASKA, Instant, campaign, made_up, query, space
 from campaign import Campaign
 from campaign.space.ligand_table import read_ligands
 from oracles import Ligand, Manual, Outcome, SetupError, Table
+from oracles.quantities import Quantity
 from oracles.task import Hint
 
 
@@ -23,12 +24,11 @@ def test_it_seeds_then_learns_and_finds_the_best(tmp_path):
     assert query(tmp_path, "SELECT count(*) FROM predictions") == [(18,)]
 
 
-def test_a_round_s_best_can_be_a_barrierless_complex(tmp_path):
-    def barrier(candidate):
-        return Outcome("barrierless") if candidate["B"] == "CN" else {"barrier": made_up(candidate)}
-
-    settings = {"objective": {"minimize": "barrier"}, "budget": {"evaluations": 6}}
-    (seeds,) = campaign(tmp_path, oracle=Instant(barrier), **settings).rounds()
+@pytest.mark.parametrize("name", ["barrier", "height"])
+def test_a_round_s_best_can_be_a_barrierless_complex(tmp_path, name):
+    oracle = Instant(lambda c: Outcome("barrierless") if c["B"] == "CN" else {name: made_up(c)})
+    oracle.quantities = {"height": Quantity("kJ/mol", activation=True)}
+    (seeds,) = campaign(tmp_path, oracle=oracle, objective={"minimize": name}, budget={"evaluations": 6}).rounds()
     assert {pick.status for pick in seeds.evaluations} == {"ok", "barrierless"}
     assert (seeds.best.status, seeds.best.ligands["B"], seeds.best.properties) == ("barrierless", "CN", {})
 
