@@ -10,11 +10,8 @@ from itertools import groupby
 from campaign.picking.picker import Picker
 from campaign.results import ranking
 from campaign.scheduler.jobs import Jobs
-from campaign.scheduler.requests import fulfil
 from campaign.scheduler.scheduler import Scheduler, as_driver
 from campaign.store.records import Evaluation
-
-__all__ = ["Round", "fulfil", "rounds"]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from campaign.dispatch.backends import Backend
 from campaign.dispatch.calling import call
 from campaign.dispatch.job import Job
 from campaign.dispatch.messages import JobResult
-from campaign.scheduler.cancelling import cancel
 from campaign.scheduler.faults import Exceptions, Losses
 from campaign.scheduler.launcher import Launcher
 from campaign.scheduler.progress import log_result
@@ -27,7 +26,7 @@ from oracles.task import Oracle, Task
 if TYPE_CHECKING:
     from campaign.picking.strategy import Strategy
 
-__all__ = ["Jobs", "cancel", "relatives"]
+__all__ = ["Jobs", "relatives"]
 
 
 class Jobs:
