@@ -15,7 +15,8 @@ def oracle_for_starts(oracle: Oracle, molecule: Molecule, wanted: Collection[str
     campaign's `channel`.
     """
     is_square = isinstance(molecule, Complex) and molecule.geometry.name == "square-planar"
-    if oracle.hints or not is_square or "barrier" not in wanted:
+    builds_starts = type(oracle).starts is not Oracle.starts or type(oracle).starts_of is not Oracle.starts_of
+    if oracle.hints or builds_starts or not is_square or "barrier" not in wanted:
         return oracle
     from oracles.reactions.h2_activation.oracle import H2Activation  # loads PySCF
 

@@ -11,7 +11,7 @@ from recording import record
 from campaign import Campaign
 from campaign.report.methods import methods
 from campaign.report.shortlist import Shortlists
-from oracles import Hint, Oracle, Outcome, Quantity, SetupError
+from oracles import Hint, Manual, Oracle, Outcome, Quantity, SetupError
 
 
 def documented(language):
@@ -64,6 +64,15 @@ def test_told_values_are_held_to_its_range_and_converted_to_its_unit(folder):
         study.tell(told("radius", 150))
     study.tell(told("radius (pm)", 150))
     assert study.results().radius.tolist() == pytest.approx([1.5])
+
+
+def test_its_own_starts_are_not_replaced_by_those_of_h2(tmp_path):
+    class Own(Manual):
+        def starts(self, complex_, hints):
+            return {"mine": super().starts(complex_, hints)["complex"]}
+
+    campaign(tmp_path, oracle=Own(), objective={"minimize": "barrier"}).ask(1, tmp_path / "starts")
+    assert [path.stem.rpartition("-")[2] for path in (tmp_path / "starts").iterdir()] == ["mine"]
 
 
 class Insertion(Oracle):
