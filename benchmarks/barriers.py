@@ -17,7 +17,7 @@ from common import CAMPAIGNS, WORK, kept, published, reference, space, run
 from stock import three_steps
 
 from campaign import Campaign
-from campaign.scheduler.jobs import relatives
+from campaign.scheduler.tasks import relatives
 from oracles import Candidate, H2Activation, Task
 from oracles.engines.xtb import borrow_openblas
 from oracles.molecules.species import Species

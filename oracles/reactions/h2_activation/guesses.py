@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from oracles.molecules.complex import Complex
 from oracles.reactions.h2_activation.adduct import Adduct
 from oracles.reactions.h2_activation.channels import AXES, channel_names
 from oracles.reactions.h2_activation.structures import StoredTs, usual_d_hh
@@ -39,6 +40,7 @@ def guesses(candidate: Candidate, channel: str, predicted: float, related: Seque
 
 def _adducts(candidate: Candidate, channel: str) -> dict[str, Adduct]:
     """By the channel's name. The canonical complex may be turned, so its axes are matched by their ligands."""
+    assert isinstance(candidate.complex, Complex)
     names = channel_names(candidate.sites)
     wanted = channel_named(channel, names, "channel")
     pairs = {

@@ -186,6 +186,11 @@ class H2Activation(QuantumOracle):
             found[kind] = as_atoms(adduct.complex, adduct.species, positions, d_hh=guess.d_hh, channel=guess.channel)
         return found
 
+    def partial_bonds(self, structure: Atoms) -> list[tuple[int, int]]:
+        """The metal is the first atom, and H2 the last two."""
+        last = len(structure) - 1
+        return [(0, last), (0, last - 1), (last - 1, last)]
+
     def structures_to_refine(self, folder: Path) -> list[Path]:
         return list(dict.fromkeys([folder / "ts.xyz", folder / "reactant.xyz", *ts_files(folder)]))
 
