@@ -1,1 +1,1 @@
-"""Which candidates next. Numbers in, indices out."""
+"""Which candidates to evaluate next: posteriors in, indices out. Nothing here knows of chemistry."""

@@ -3,86 +3,99 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
-Rows = Sequence[Mapping[str, float]]
+if TYPE_CHECKING:  # `status` starts without NumPy
+    from numpy.typing import NDArray
+
+type Rows = Sequence[Mapping[str, float]]  # the properties of each result
 
 
 @dataclass(frozen=True)
 class Criterion:
-    """A `limit` is not sought: it only rules out what lies beyond `low` and `high`."""
+    """An objective or a constraint on the property `name`.
+
+    `low` and `high`, in the property's units, bound a window or a constraint. A window's centre is sought; a
+    constraint only rules out what lies beyond it.
+    """
 
     name: str
-    kind: Literal["minimize", "maximize", "window", "learn", "constraint", "limit"]  # "limit" is going
+    kind: Literal["minimize", "maximize", "window", "learn", "constraint"]
     low: float = -math.inf
     high: float = math.inf
 
-    def loss(self, values: Any) -> Any:
-        """Lower is better. For numbers or arrays."""
+    def loss[T: (float, NDArray)](self, values: T) -> T:
+        """What is to be made small: the value, its negative, or its distance from the window's centre."""
         if self.kind == "window":
             return abs(values - (self.low + self.high) / 2)
         return -values if self.kind == "maximize" else values
 
 
-def sought(goals: Sequence[Criterion]) -> list[Criterion]:
-    """The goals that are traded against each other. Beside another goal, a window only constrains."""
-    windows = [goal for goal in goals if goal.kind == "window"]
-    return [goal for goal in goals if goal.kind not in ("window", "constraint", "limit")] or windows
+def sought(criteria: Sequence[Criterion]) -> list[Criterion]:
+    """The objectives that are traded against each other. Beside another objective, a window only constrains."""
+    windows = [criterion for criterion in criteria if criterion.kind == "window"]
+    directed = [criterion for criterion in criteria if criterion.kind in ("minimize", "maximize", "learn")]
+    return directed or windows
 
 
-def constraints(goals: Sequence[Criterion]) -> list[Criterion]:
-    """The limits, and the windows that stand beside another goal."""
-    return [goal for goal in goals if goal not in sought(goals)]
+def constraints(criteria: Sequence[Criterion]) -> list[Criterion]:
+    """The constraints, and the windows that stand beside another objective."""
+    return [criterion for criterion in criteria if criterion not in sought(criteria)]
 
 
-def miss(goals: Sequence[Criterion], row: Mapping[str, Any]) -> Any:
-    """How far a row lies outside the windows, in their widths; zero inside them all. For numbers or arrays."""
-    total = 0.0
-    for goal in goals:
-        if goal.kind == "window":
-            below, above = goal.low - row[goal.name], row[goal.name] - goal.high
-            total += (below * (below > 0) + above * (above > 0)) / (goal.high - goal.low)
+def miss[T: (float, NDArray)](criteria: Sequence[Criterion], row: Mapping[str, T]) -> T | float:
+    """How far a row lies outside the windows, summed in units of their widths; zero inside them all."""
+    total: T | float = 0.0
+    for window in criteria:
+        if window.kind == "window":
+            below = window.low - row[window.name]
+            above = row[window.name] - window.high
+            total = total + (below * (below > 0) + above * (above > 0)) / (window.high - window.low)
     return total
 
 
-def eligible(goals: Sequence[Criterion], rows: Rows) -> dict[int, list[float]]:
-    """The rows that hold every property and keep every limit, each with its losses in the `sought` goals."""
-    names, aims = {goal.name for goal in goals}, sought(goals)
-    limits = [goal for goal in goals if goal.kind in ("constraint", "limit")]
+def eligible(criteria: Sequence[Criterion], rows: Rows) -> dict[int, list[float]]:
+    """By index, the rows that hold every property and keep every constraint: their losses in the `sought`."""
+    names = {criterion.name for criterion in criteria}
+    objectives = sought(criteria)
+    bounds = [criterion for criterion in criteria if criterion.kind == "constraint"]
     return {
-        index: [goal.loss(row[goal.name]) for goal in aims]
+        index: [objective.loss(row[objective.name]) for objective in objectives]
         for index, row in enumerate(rows)
-        if row.keys() >= names and all(goal.low <= row[goal.name] <= goal.high for goal in limits)
+        if row.keys() >= names and all(bound.low <= row[bound.name] <= bound.high for bound in bounds)
     }
 
 
-def best(goals: Sequence[Criterion], rows: Rows) -> int | None:
-    """The first of the `ranking`."""
-    losses = eligible(goals, rows)
-    return min(losses, key=lambda index: (miss(goals, rows[index]), losses[index]), default=None)
+def best(criteria: Sequence[Criterion], rows: Rows) -> int | None:
+    """The index of the first row of the `ranking`; None if no row is eligible."""
+    losses = eligible(criteria, rows)
+    return min(losses, key=lambda index: (miss(criteria, rows[index]), losses[index]), default=None)
 
 
-def dominated_by(goals: Sequence[Criterion], rows: Rows) -> dict[int, int]:
-    """For each eligible row inside the windows, how many such rows are as good in every goal and better in one.
+def dominated_by(criteria: Sequence[Criterion], rows: Rows) -> dict[int, int]:
+    """For each eligible row inside the windows, how many such rows dominate it. The Pareto front has none.
 
-    The Pareto front has none.
+    A row dominates another if it is as good in every objective and better in one.
     """
-    import numpy as np  # only here: `status` starts without it
+    import numpy as np
 
-    losses = eligible(goals, rows)
-    order = sorted((index for index in losses if not miss(goals, rows[index])), key=losses.__getitem__)
-    table = np.array([losses[index] for index in order]).T
-    return {
-        index: int(((table[:, :at] <= row).all(0) & (table[:, :at] < row).any(0)).sum())
-        for at, (index, row) in enumerate(zip(order, table.T[..., None], strict=True))
-    }
+    losses = eligible(criteria, rows)
+    inside = [index for index in losses if not miss(criteria, rows[index])]
+    inside.sort(key=losses.__getitem__)  # so that a row can be dominated only by those before it
+    table = np.array([losses[index] for index in inside]).T  # (objectives, rows)
+    counts = {}
+    for position, index in enumerate(inside):
+        earlier, row = table[:, :position], table[:, position, None]
+        counts[index] = int(((earlier <= row).all(0) & (earlier < row).any(0)).sum())
+    return counts
 
 
-def ranking(goals: Sequence[Criterion], rows: Rows) -> list[int]:
+def ranking(criteria: Sequence[Criterion], rows: Rows) -> list[int]:
     """Indices of the eligible rows, best first.
 
-    Those inside the windows lead: with several goals, by how many rows beat each. The rest follow, the nearest first.
+    Those inside the windows lead: with several objectives, by how many rows dominate each. The rest follow, the
+    nearest first.
     """
-    losses = eligible(goals, rows)
-    ahead = dominated_by(goals, rows) if len(sought(goals)) > 1 else {}
-    return sorted(losses, key=lambda index: (miss(goals, rows[index]), ahead.get(index, 0), losses[index]))
+    losses = eligible(criteria, rows)
+    dominating = dominated_by(criteria, rows) if len(sought(criteria)) > 1 else {}
+    return sorted(losses, key=lambda index: (miss(criteria, rows[index]), dominating.get(index, 0), losses[index]))

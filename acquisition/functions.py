@@ -1,6 +1,6 @@
-"""The acquisition rules, by name."""
+"""The acquisition functions by name. Each takes a posterior per objective, and gives (candidates,) log values."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,82 +8,50 @@ from numpy.typing import NDArray
 from acquisition.batch import AcquisitionFunction
 from acquisition.criteria import Criterion
 from acquisition.posterior import Posterior, log_chance_within
-
-BETA = 1.4  # standard deviations
-CONTENDERS = 1000
-LEADERS = 20
-POINTS = 2.0  # for each sd: about the slope of log expected improvement, two sd short of the best
-
-
-def _traded_off(loss: Callable[[Posterior, np.random.Generator], NDArray]) -> AcquisitionFunction:
-    """A rule from a loss, in units of the leaders' sd.
-
-    With several goals, each pick aims at a part of the Pareto front drawn at random (Chebyshev weights).
-    """
-
-    def rule(posteriors: Sequence[Posterior], random: np.random.Generator) -> NDArray:
-        losses = np.array([loss(posterior, random) for posterior in posteriors])
-        weights = random.dirichlet(np.ones(len(posteriors))) / (losses.std(1) + 1e-12)
-        both = np.hstack([losses, [each.criterion.loss(each.measured) for each in posteriors]])
-        both = weights[:, None] * (both - both.min(1, keepdims=True))
-        total, measured = np.split(both.max(0) + 0.05 * both.sum(0), [losses.shape[1]])
-        leaders = total <= np.sort(total)[:LEADERS][-1]
-        sd = np.median(weights @ [np.sqrt(each.sd**2 + each.noise)[leaders] for each in posteriors])
-        gain = POINTS * (measured.min(initial=total.max()) - total) / sd
-        # Worth falls off fast short of the best result, but beyond it grows only as the gain does.
-        return np.minimum(gain, 0) + np.log1p(np.maximum(gain, 0))
-
-    return rule
-
-
-@_traded_off
-def confidence_bound(posterior: Posterior, random: np.random.Generator) -> NDArray:
-    return posterior.criterion.loss(posterior.mean) - BETA * posterior.sd
-
-
-@_traded_off
-def greedy(posterior: Posterior, random: np.random.Generator) -> NDArray:
-    return posterior.criterion.loss(posterior.mean)
-
-
-@_traded_off
-def thompson(posterior: Posterior, random: np.random.Generator) -> NDArray:
-    """One joint draw over the most promising candidates; the others are passed over."""
-    bounds = posterior.criterion.loss(posterior.mean) - 2 * posterior.sd
-    few = np.argsort(bounds, kind="stable")[:CONTENDERS]
-    draw = posterior.criterion.loss(posterior.draw(few, 1, random)[0])
-    losses = bounds - bounds.min() + draw.max()
-    losses[few] = draw
-    return losses
+from acquisition.scalarized import confidence_bound, greedy, thompson
 
 
 def chance_in_window(posteriors: Sequence[Posterior], random: np.random.Generator) -> NDArray:
-    chances = [
-        log_chance_within(each.mean, np.sqrt(each.sd**2 + each.noise), each.criterion.low, each.criterion.high)
-        for each in posteriors
+    """The chance that a result lies in every window, with the properties taken as independent."""
+    log_chances = [
+        log_chance_within(posterior.mean, posterior.result_sd, posterior.criterion.low, posterior.criterion.high)
+        for posterior in posteriors
     ]
-    return np.sum(chances, 0)
+    return np.sum(log_chances, 0)
 
 
 def variance_reduction(posteriors: Sequence[Posterior], random: np.random.Generator) -> NDArray:
-    """The share of the whole space's variance that a result would remove."""
-    shares = [
-        (each.with_sample() ** 2).mean(1) / (each.sd**2 + each.noise) / (each.sd**2).mean() for each in posteriors
-    ]
+    """The share of the whole space's variance that a result would remove, summed over the properties.
+
+    A result at x takes cov(x, y)² / (var(x) + noise(x)) from the variance at y, which is averaged over a sample of y.
+    This is the criterion of Cohn, Ghahramani and Jordan, J. Artif. Intell. Res. 4, 129 (1996), doi:10.1613/jair.295.
+    """
+    shares = []
+    for posterior in posteriors:
+        variance = posterior.sd**2
+        removed = (posterior.covariance_with_sample() ** 2).mean(1) / (variance + posterior.noise)
+        shares.append(removed / variance.mean())
     return np.log(np.sum(shares, 0) + 1e-300)
 
 
 def improvement(posteriors: Sequence[Posterior], random: np.random.Generator) -> NDArray:
-    """Expected improvement: of the best value, or with several goals of the hypervolume."""
+    """Expected improvement: of the best value, or with several objectives of the hypervolume.
+
+    While no result keeps the constraints there is nothing to improve on, and the confidence bound picks.
+    """
     from acquisition.improvement import log_expected_improvement  # loads torch
 
-    return log_expected_improvement(posteriors) if len(posteriors[0].measured) else confidence_bound(posteriors, random)
+    if not len(posteriors[0].measured):
+        return confidence_bound(posteriors, random)
+    return log_expected_improvement(posteriors)
 
 
 def at_random(posteriors: Sequence[Posterior], random: np.random.Generator) -> NDArray:
+    """A control that ignores the model."""
     return random.random(len(posteriors[0].mean))
 
 
+# The names that `[loop] acquisition` takes.
 RULES: dict[str, AcquisitionFunction] = {
     "confidence-bound": confidence_bound,
     "log-expected-improvement": improvement,
@@ -96,6 +64,11 @@ RULES: dict[str, AcquisitionFunction] = {
 }
 
 
-def default_acquisition(goals: Sequence[Criterion]) -> str:
-    kinds = {goal.kind for goal in goals}
-    return "variance-reduction" if kinds == {"learn"} else "window" if kinds == {"window"} else "confidence-bound"
+def default_acquisition(objectives: Sequence[Criterion]) -> str:
+    """The name in `RULES` of the function that suits these objectives."""
+    kinds = {objective.kind for objective in objectives}
+    if kinds == {"learn"}:
+        return "variance-reduction"
+    if kinds == {"window"}:
+        return "window"
+    return "confidence-bound"

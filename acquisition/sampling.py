@@ -1,64 +1,84 @@
 """Picks that need no results: spread over the candidates, going on from those that are taken."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from acquisition.batch import best_of
 
-type Distances = Callable[[int], NDArray]  # from one candidate to all
-# Given distances, the taken candidates, each one's weight (zero if it may not be picked) and a count.
+type Distances = Callable[[int], NDArray]  # from one candidate's index to its (candidates,) distances to all
+# From the distances, the taken indices, (candidates,) weights that are zero for what may not be picked, and a count,
+# to the indices of up to that many picks.
 type Sampler = Callable[[Distances, Sequence[int], NDArray, int, np.random.Generator], list[int]]
 
-LANDMARKS = 100
+LANDMARKS = 100  # candidates whose distances are the coordinates for k-means; more are truer, and slower
 
 
-def _spreading(combine: np.ufunc, start: float) -> Sampler:
-    def sample(
-        distances: Distances, taken: Sequence[int], weights: NDArray, count: int, random: np.random.Generator
-    ) -> list[int]:
-        open_, apart = weights > 0, np.full(len(weights), start)
-        picks = [] if len(taken) else at_random(distances, taken, weights, min(count, 1), random)
-        open_[picks] = False
-        for index in [*taken, *picks]:
-            apart = combine(apart, distances(index))
-        while len(picks) < count and open_.any():
-            picks.append(best_of(apart * weights, open_, random))
-            apart, open_[picks[-1]] = combine(apart, distances(picks[-1])), False
-        return picks
+def _spread(
+    combine: np.ufunc,
+    start: float,
+    distances: Distances,
+    taken: Sequence[int],
+    weights: NDArray,
+    count: int,
+    random: np.random.Generator,
+) -> list[int]:
+    """Picks in turn the largest weight times separation, which is the distances to the taken, folded by `combine`."""
+    available = weights > 0
+    separation = np.full(len(weights), start)
+    picks = [] if len(taken) else at_random(distances, taken, weights, min(count, 1), random)
+    available[picks] = False
+    for index in [*taken, *picks]:
+        separation = combine(separation, distances(index))
+    while len(picks) < count and available.any():
+        pick = best_of(separation * weights, available, random)
+        picks.append(pick)
+        available[pick] = False
+        separation = combine(separation, distances(pick))
+    return picks
 
-    return sample
 
-
-farthest_points = _spreading(np.minimum, np.inf)  # from the nearest that is taken
-most_dissimilar = _spreading(np.add, 0.0)  # from all that are taken, summed
+# Farthest from the nearest that is taken: Gonzalez, Theor. Comput. Sci. 38, 293 (1985),
+# doi:10.1016/0304-3975(85)90224-5.
+farthest_points: Sampler = partial(_spread, np.minimum, np.inf)
+# Farthest from all that are taken, summed.
+most_dissimilar: Sampler = partial(_spread, np.add, 0.0)
 
 
 def at_random(
     distances: Distances, taken: Sequence[int], weights: NDArray, count: int, random: np.random.Generator
 ) -> list[int]:
+    """By chance, in proportion to the weights."""
     count = min(count, int(np.count_nonzero(weights)))
-    return random.choice(len(weights), count, replace=False, p=weights / weights.sum()).tolist() if count else []
+    if not count:
+        return []
+    return random.choice(len(weights), count, replace=False, p=weights / weights.sum()).tolist()
 
 
 def cluster_centres(
     distances: Distances, taken: Sequence[int], weights: NDArray, count: int, random: np.random.Generator
 ) -> list[int]:
-    """k-means on the distances to some landmarks. Clusters that hold a taken candidate come last."""
+    """The candidates nearest the centres of k-means, largest cluster first. Those that hold a taken one come last."""
     from sklearn.cluster import KMeans
 
-    places = np.transpose([distances(at) for at in random.permutation(len(weights))[:LANDMARKS]])
-    clusters = min(count + min(len(taken), 10 * count), len(np.unique(places, axis=0)))
-    means = KMeans(clusters, n_init=1, random_state=random.integers(2**31)).fit(places)
-    order = np.lexsort([-np.bincount(means.labels_), np.bincount(means.labels_[list(taken)], minlength=clusters)])
-    open_, picks = weights > 0, []
-    for centre in means.cluster_centers_[np.resize(order, min(count, int(open_.sum())))]:
-        picks.append(best_of(-((places - centre) ** 2).sum(1), open_, random))
-        open_[picks[-1]] = False
+    coordinates = np.transpose([distances(landmark) for landmark in random.permutation(len(weights))[:LANDMARKS]])
+    clusters = min(count + min(len(taken), 10 * count), len(np.unique(coordinates, axis=0)))
+    k_means = KMeans(clusters, n_init=1, random_state=random.integers(2**31)).fit(coordinates)
+    sizes = np.bincount(k_means.labels_)
+    taken_in = np.bincount(k_means.labels_[list(taken)], minlength=clusters)
+    available = weights > 0
+    visited = np.resize(np.lexsort([-sizes, taken_in]), min(count, int(available.sum())))  # round again if too few
+    picks = []
+    for centre in k_means.cluster_centers_[visited]:
+        pick = best_of(-((coordinates - centre) ** 2).sum(1), available, random)
+        picks.append(pick)
+        available[pick] = False
     return picks
 
 
+# The names that `[loop] sampler` takes.
 SAMPLERS: dict[str, Sampler] = {
     "farthest-point": farthest_points,
     "most-dissimilar": most_dissimilar,

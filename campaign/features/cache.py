@@ -11,44 +11,51 @@ from pathlib import Path
 from typing import Any
 
 from oracles.errors import CalculationError, SetupError
+from oracles.molecules.molecule import Molecule
 
 log = logging.getLogger(__name__)
 
 FILE = "features.db"
-WORTH_PROCESSES = 6.0  # seconds
-SAVED_EVERY = 5.0
+PARALLEL_AFTER = 6.0  # seconds of work left, beyond which starting processes pays
+SAVED_EVERY = 5.0  # seconds, which is what an interruption loses; less takes more commits
 
 
 class Cache:
-    """Without a folder it keeps nothing. A description that failed is its `CalculationError`."""
+    """Keeps descriptions in the file `features.db` of a folder. Without a folder it keeps nothing."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._path = folder and folder / FILE
+        self._path = folder / FILE if folder else None
 
     def core_seconds(self) -> float:
+        """What all the stored descriptions cost."""
         if not (self._path and self._path.exists()):
             return 0.0
         with self._opened() as db:
             return db.execute("SELECT total(seconds) FROM descriptions").fetchone()[0]
 
-    def get(self, what: str, describe: Callable[[Any], Any], complexes: Sequence[Any]) -> list[Any]:
+    def get[T](
+        self, what: str, describe: Callable[[Molecule], T], molecules: Sequence[Molecule]
+    ) -> list[T | CalculationError]:
+        """Each molecule's description, or the error that it failed with. `what` names `describe` and its settings."""
         with self._opened() as db:
-            query = "SELECT value FROM descriptions WHERE what = ? AND key = ?"
-            found = {
-                it.key: _DataOnly(io.BytesIO(row[0])).load()
-                for it in complexes
-                if (row := db.execute(query, [what, it.key]).fetchone())
-            }
-            lacking = list({it.key: it for it in complexes if it.key not in found}.values())
-            unsaved, saved = [], time.time()
-            for each, (value, seconds) in zip(lacking, _computed(what, describe, lacking), strict=True):
-                found[each.key] = value
-                unsaved += [(what, each.key, seconds, pickle.dumps(value))] if self._path else []
-                if time.time() - saved > SAVED_EVERY or each is lacking[-1]:
+            found = {}
+            for molecule in molecules:
+                query = db.execute("SELECT value FROM descriptions WHERE what = ? AND key = ?", [what, molecule.key])
+                if row := query.fetchone():
+                    found[molecule.key] = _DataOnly(io.BytesIO(row[0])).load()
+            lacking = list({molecule.key: molecule for molecule in molecules if molecule.key not in found}.values())
+            unsaved = []
+            last_saved = time.time()
+            for molecule, (description, seconds) in zip(lacking, _computed(what, describe, lacking), strict=True):
+                found[molecule.key] = description
+                if self._path:
+                    unsaved.append((what, molecule.key, seconds, pickle.dumps(description)))
+                if time.time() - last_saved > SAVED_EVERY or molecule is lacking[-1]:
                     with db:
                         db.executemany("INSERT OR IGNORE INTO descriptions VALUES (?, ?, ?, ?)", unsaved)
-                    unsaved, saved = [], time.time()
-        return [found[each.key] for each in complexes]
+                    unsaved.clear()
+                    last_saved = time.time()
+        return [found[molecule.key] for molecule in molecules]
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
@@ -69,24 +76,30 @@ class _DataOnly(pickle.Unpickler):
         return super().find_class(module, name)
 
 
-def _timed(describe: Callable[[Any], Any], complex_: Any) -> tuple[Any, float]:
+def _timed[T](describe: Callable[[Molecule], T], molecule: Molecule) -> tuple[T | CalculationError, float]:
+    """The description or its error, and the core-seconds that it took."""
     began = time.thread_time()
+    description: T | CalculationError
     try:
-        value = describe(complex_)
+        description = describe(molecule)
     except CalculationError as error:
-        value = CalculationError(f"{complex_}: {error}")
-    return value, time.thread_time() - began
+        description = CalculationError(f"{molecule}: {error}")
+    return description, time.thread_time() - began
 
 
-def _computed(what: str, describe: Callable[[Any], Any], complexes: Sequence[Any]) -> Iterator[tuple[Any, float]]:
-    """The first ones, here, show whether the rest are worth starting processes for."""
+def _computed[T](
+    what: str, describe: Callable[[Molecule], T], molecules: Sequence[Molecule]
+) -> Iterator[tuple[T | CalculationError, float]]:
+    """The first ones, computed here, show whether starting processes for the rest would pay."""
     from joblib import Parallel, delayed, parallel_config
 
-    for done, each in enumerate(complexes, 1):
-        yield (result := _timed(describe, each))
-        if done > 1 and (left := result[1] * (len(complexes) - done)) > WORTH_PROCESSES:
-            log.info("describing %d structures by %s: about %.2g core-minutes", len(complexes), what, left / 60)
+    for done, molecule in enumerate(molecules, 1):
+        description, seconds = _timed(describe, molecule)
+        yield description, seconds
+        seconds_left = seconds * (len(molecules) - done)
+        if done > 1 and seconds_left > PARALLEL_AFTER:  # the very first also pays for imports
+            log.info("describing %d structures by %s: about %.2g core-minutes", len(molecules), what, seconds_left / 60)
             with parallel_config("loky", inner_max_num_threads=1):
                 workers = Parallel(-1, return_as="generator")
-            yield from workers(delayed(_timed)(describe, it) for it in complexes[done:])
+            yield from workers(delayed(_timed)(describe, other) for other in molecules[done:])
             return

@@ -2,24 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from rdkit import Chem
 from rdkit.Chem import MACCSkeys, rdFingerprintGenerator
+from rdkit.DataStructs import ExplicitBitVect
 from scipy.sparse import csr_array
 
-from campaign.features import Features, Representation
+from campaign.features.ligands import Representation, SiteFeatures
 from oracles.molecules.complex import site_groups
 from oracles.molecules.ligand import Ligand
 
-BITS = 16384
-CACHED = 100_000  # complexes
+BITS = 16384  # with fewer, more substructures would share a bit
+CACHED = 100_000  # complexes whose bits are kept, which trades memory for time
 
 
 def graph(metal: str, ligands: Sequence[Ligand]) -> Chem.Mol:
-    """Donors keep their hydrogens and charges, whatever valence that gives them."""
+    """The complex as one molecule. Donors keep their hydrogens and charges, whatever valence that gives them."""
     whole = Chem.RWMol(Chem.MolFromSmiles(f"[{metal}]"))
     for ligand in ligands:
         whole.InsertMol(ligand.skeleton)
@@ -32,29 +32,33 @@ def graph(metal: str, ligands: Sequence[Ligand]) -> Chem.Mol:
     return whole.GetMol()
 
 
-def _bits(features: Features, fingerprint: Callable[[Chem.Mol], Any]) -> Representation:
-    firsts = [sites[0] for sites in site_groups(len(features.space.sites), features.space.chelates)]
+def _bits(sites: SiteFeatures, fingerprint: Callable[[Chem.Mol], ExplicitBitVect]) -> Representation:
+    space = sites.space
+    first_sites = [spanned[0] for spanned in site_groups(len(space.sites), space.chelates)]  # a chelate counts once
 
     @lru_cache(CACHED)
     def on_bits(row: tuple[int, ...]) -> NDArray:
-        found = fingerprint(graph(features.space.metal, [features.ligands[at] for at in row]))
-        return np.array(found.GetOnBits(), np.int32)
+        molecule = graph(space.metal, [sites.ligands[index] for index in row])
+        return np.array(fingerprint(molecule).GetOnBits(), np.int32)
 
     def represent(rows: NDArray) -> csr_array:
-        bits = [on_bits(tuple(row)) for row in np.sort(rows[:, firsts]).tolist()]
+        bits = [on_bits(tuple(row)) for row in np.sort(rows[:, first_sites]).tolist()]
         starts = np.cumsum([0, *map(len, bits)])
         return csr_array((np.ones(starts[-1]), np.concatenate(bits), starts), shape=(len(rows), BITS))
 
     return represent
 
 
-def morgan(features: Features, radius: int) -> Representation:
-    return _bits(features, rdFingerprintGenerator.GetMorganGenerator(radius=radius, fpSize=BITS).GetFingerprint)
+def morgan(sites: SiteFeatures, radius: int) -> Representation:
+    """Circular fingerprints: Rogers and Hahn, J. Chem. Inf. Model. 50, 742 (2010), doi:10.1021/ci100050t."""
+    return _bits(sites, rdFingerprintGenerator.GetMorganGenerator(radius=radius, fpSize=BITS).GetFingerprint)
 
 
-def paths(features: Features, length: int) -> Representation:
-    return _bits(features, rdFingerprintGenerator.GetRDKitFPGenerator(maxPath=length, fpSize=BITS).GetFingerprint)
+def paths(sites: SiteFeatures, length: int) -> Representation:
+    """RDKit's fingerprint of the subgraphs with up to `length` bonds."""
+    return _bits(sites, rdFingerprintGenerator.GetRDKitFPGenerator(maxPath=length, fpSize=BITS).GetFingerprint)
 
 
-def maccs(features: Features) -> Representation:
-    return _bits(features, MACCSkeys.GenMACCSKeys)
+def maccs(sites: SiteFeatures) -> Representation:
+    """The 166 MACCS keys."""
+    return _bits(sites, MACCSkeys.GenMACCSKeys)

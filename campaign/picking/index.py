@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from campaign.space.space import Space
+from campaign.space.protocol import Part, SearchSpace
 from campaign.store.records import Evaluation
 from oracles.errors import SetupError
 from oracles.task import Candidate
@@ -16,15 +16,15 @@ class LigandIndex:
     """Numbers the ligands of a campaign: first the space's, then those that only old results and evidence hold.
 
     `stored` gives the key (for a ligand, its canonical SMILES) of every name that results may hold, and `others` has
-    the keys in the evidence. `ligands[i]` is the ligand that the index `i` in a row stands for.
+    the keys in the evidence. `ligands[i]` is what the index `i` in a row stands for: in a library, a structure.
     """
 
-    def __init__(self, space: Space, stored: Mapping[str, str], others: Iterable[str] = ()) -> None:
+    def __init__(self, space: SearchSpace, stored: Mapping[str, str], others: Iterable[str] = ()) -> None:
         self._space = space
-        self._key_of_name = {**stored, **{name: ligand.key for name, ligand in space.named.items()}}
-        outside = {*self._key_of_name.values(), *others} - {ligand.key for ligand in space.ligands}
-        self.ligands = [*space.ligands, *space.outsiders(sorted(outside))]
-        self._index_of_key = {ligand.key: index for index, ligand in enumerate(self.ligands)}
+        self._key_of_name = {**stored, **{name: part.key for name, part in space.named.items()}}
+        outside = {*self._key_of_name.values(), *others} - {part.key for part in space.parts}
+        self.ligands: list[Part] = [*space.parts, *space.outsiders(sorted(outside))]
+        self._index_of_key = {part.key: index for index, part in enumerate(self.ligands)}
 
     def rows_of(self, picks: Sequence[Evaluation]) -> NDArray:
         """(picks, sites) indices into `ligands`."""

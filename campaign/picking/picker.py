@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Proposal:
+    """A choice for round `number` that is not yet in the store, and the wall-clock seconds that it took."""
+
     number: int
     choice: Choice
     seconds: float
@@ -23,6 +25,8 @@ class Proposal:
 
 @dataclass
 class Picker:
+    """Writes the strategy's choices to the store, as far as the budget allows."""
+
     store: Store
     strategy: Strategy
     budget: Budget
@@ -37,31 +41,34 @@ class Picker:
         return []
 
     def affordable(self, count: int) -> int:
+        """How many of `count` picks the budget has room for."""
         return int(min(count, self.budget.picks_left(self.store.spend().evaluations)))
 
     def propose(self, picks: list[Evaluation], count: int, number: int) -> Proposal:
         """Touches no store, so any thread may call it."""
         began = time.perf_counter()
-        return Proposal(number, self.strategy.choose(picks, count, number), time.perf_counter() - began)
+        choice = self.strategy.choose(picks, count, number)
+        return Proposal(number, choice, time.perf_counter() - began)
 
     def commit(self, proposal: Proposal, owner: Owner) -> list[Evaluation]:
-        """Those of its picks that are still new and affordable."""
+        """Stores, as a round, those of its picks that are still new and affordable, and returns them."""
         store, choice = self.store, proposal.choice
-        candidates = dict(enumerate(map(self.strategy.pool.candidate, choice.rows)))
+        candidates = [self.strategy.pool.candidate(row) for row in choice.rows]
         with store.transaction():
-            store.charge_overhead(self.strategy.surrogates.features.cache.core_seconds())
+            store.charge_overhead(self.strategy.features.cache.core_seconds())
             if choice.chance is not None:
                 store.add_outlook(choice.chance)
-            new = [at for at, each in candidates.items() if not store.find(each.complex.key)]
-            if not (new := new[: self.affordable(len(new))]):
+            new = [index for index, candidate in enumerate(candidates) if not store.find(candidate.complex.key)]
+            new = new[: self.affordable(len(new))]
+            if not new:
                 if choice.chance and not candidates:
                     log.info("no more picks: the chance that anything left is better is %.2g", choice.chance)
                 return []
             number = store.add_round(choice.method, proposal.seconds, choice.note)
-            for at in new:
-                pick = store.add_pick(number, candidates[at], candidates[at].complex.key, owner)
-                for name, each in choice.predictions.items():
-                    store.add_prediction(pick, name, *each[at])
+            for index in new:
+                pick = store.add_pick(number, candidates[index], candidates[index].complex.key, owner)
+                for name, means_and_sds in choice.predictions.items():
+                    store.add_prediction(pick, name, *means_and_sds[index])
             return store.evaluations("round = ?", number)
 
 
@@ -76,19 +83,23 @@ class Background:
 
     def begin(self, count: int) -> bool:
         """False if there is nothing to pick: no budget, or nothing has changed since a round came back empty."""
-        store, count = self.picker.store, self.picker.affordable(count)
+        store = self.picker.store
+        count = self.picker.affordable(count)
         state = store.version(), store.next_round(), store.counts()
         if not count or state == self._state:
             return False
-        self._state, self.future = state, Future()
+        self._state = state
+        self.future = Future()
         arguments = self.future, store.everything(), count, store.next_round()
         Thread(target=self._work, args=arguments, daemon=True).start()  # an executor would hold up Ctrl-C
         return True
 
     def collect(self) -> list[Evaluation]:
+        """Commits the round that was begun, if it is ready, and returns its picks."""
         if not (self.future and self.future.done()):
             return []
-        proposal, self.future = self.future.result(), None
+        proposal = self.future.result()
+        self.future = None
         self.seconds = proposal.seconds
         return self.picker.commit(proposal, "loop")
 

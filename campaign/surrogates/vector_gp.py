@@ -1,4 +1,7 @@
-"""A Gaussian process on feature vectors, as Friederich et al. have it: boosting selects, and RBF kernels fit."""
+"""A Gaussian process on feature vectors: gradient boosting selects the columns, and RBF kernels fit them.
+
+After Friederich et al., Chem. Sci. 11, 4584 (2020), doi:10.1039/d0sc00445f.
+"""
 
 import warnings
 
@@ -12,13 +15,13 @@ from gpytorch.priors import LogNormalPrior
 from numpy.typing import NDArray
 
 from campaign.features import Features
-from campaign.surrogates import Data
-from campaign.surrogates.ensembles import boosted, trust
+from campaign.surrogates.base import Data
+from campaign.surrogates.ensembles import boosted, sample_weights
 from campaign.surrogates.gaussian import GaussianProcess
 from campaign.surrogates.vectors import Inputs
 
-SELECTED = 300
-TUNED_ON = 1000  # results, past which a sample is used
+SELECTED = 300  # columns. With more, those that say nothing of the property blur the distances
+TUNED_ON = 1000  # results that the hyperparameters are fitted to. More pin them down better, at a cubic cost
 
 
 class VectorGp(GaussianProcess):
@@ -27,17 +30,23 @@ class VectorGp(GaussianProcess):
     EXACT_UP_TO = 5000
 
     def __init__(self, features: Features, data: Data) -> None:
-        self._vectors, few = Inputs(features, data), slice(self.EXACT_UP_TO)
-        table, targets = self._vectors(data.rows[few]), data.standardised[few]
+        self._vectors = Inputs(features, data)
+        sample = slice(self.EXACT_UP_TO)  # the results come shuffled
+        table, targets = self._vectors(data.rows[sample]), data.standardised[sample]
         if table.shape[1] > SELECTED:
-            importances = boosted(table, targets, trust(data)[few]).feature_importances_
-            self._vectors.keep(kept := np.sort(np.argsort(-importances, kind="stable")[:SELECTED]))
+            importances = boosted(table, targets, sample_weights(data)[sample]).feature_importances_
+            kept = np.sort(np.argsort(-importances, kind="stable")[:SELECTED])
+            self._vectors.keep(kept)
             table = table[:, kept]
         blocks = self._vectors.blocks
-        groups = {tuple(np.flatnonzero(blocks == each).tolist()) for each in blocks} | {tuple(range(len(blocks)))}
-        self._kernel = AdditiveKernel(*(_rbf(table, each) for each in sorted(groups))).double()
-        tuned_on = table, targets[:, None], data.variances / data.scale**2 + 1e-6
-        self._scatter = self._tune(*(torch.as_tensor(each[:TUNED_ON]) for each in tuned_on))
+        column_groups = {tuple(np.flatnonzero(blocks == block).tolist()) for block in blocks}
+        column_groups.add(tuple(range(len(blocks))))
+        self._kernel = AdditiveKernel(*(_rbf(table, columns) for columns in sorted(column_groups))).double()
+        self._noise_variance = self._tune(
+            torch.as_tensor(table[:TUNED_ON]),
+            torch.as_tensor(targets[:TUNED_ON, None]),
+            torch.as_tensor(data.standardised_variances[:TUNED_ON] + 1e-6),  # GPyTorch's least fixed noise
+        )
         self._condition(data)
 
     def _inputs(self, rows: NDArray) -> NDArray:
@@ -52,12 +61,12 @@ class VectorGp(GaussianProcess):
         return self._kernel(torch.as_tensor(inputs), diag=True).numpy()
 
     def _noise(self, inputs: NDArray) -> NDArray:
-        return np.full(len(inputs), self._scatter)
+        return np.full(len(inputs), self._noise_variance)
 
-    def _tune(self, table: torch.Tensor, targets: torch.Tensor, extra: torch.Tensor) -> float:
-        """Fits the kernel in place, and returns the noise."""
+    def _tune(self, table: torch.Tensor, targets: torch.Tensor, variances: torch.Tensor) -> float:
+        """Fits the kernel in place, and returns the noise's variance."""
         likelihood = gpytorch.likelihoods.FixedNoiseGaussianLikelihood(
-            extra, learn_additional_noise=True, noise_prior=LogNormalPrior(-2.0, 1.0)
+            variances, learn_additional_noise=True, noise_prior=LogNormalPrior(-2.0, 1.0)
         ).double()
         likelihood.second_noise = 0.05
         parts = {"covar_module": self._kernel, "mean_module": gpytorch.means.ZeroMean(), "outcome_transform": None}
@@ -70,6 +79,7 @@ class VectorGp(GaussianProcess):
 
 
 def _rbf(table: NDArray, columns: tuple[int, ...]) -> ScaleKernel:
+    """On these columns. Its priors favour a smooth function, which carries a few results far."""
     typical = float(np.sqrt(2 * table[:, columns].var(0).sum())) + 1e-6  # the distance between two results
     kernel = RBFKernel(active_dims=columns, lengthscale_prior=LogNormalPrior(np.log(typical) + 1, 1.0))
     kernel.lengthscale = typical

@@ -1,6 +1,7 @@
 """Networks from a batch of graphs to one number each."""
 
 import math
+from dataclasses import dataclass
 from itertools import pairwise
 
 import torch
@@ -9,35 +10,45 @@ from torch import Tensor, nn
 from campaign.surrogates.graphs.layers import Set2Set, neighbours, scatter_sum
 from campaign.surrogates.graphs.tensors import GraphData
 
-WIDTH, ROUNDS = 64, 4
+# The sizes trade accuracy on large sets for the time of training.
+WIDTH = 64  # of a node's state
+ROUNDS = 4  # of the MPNN's messages
 ELEMENTS = 119
 RANK = 8  # matrices that an edge's own is mixed from
 GAUSSIANS = 25  # that SchNet expands a distance in
-LOCAL_REACH, GLOBAL_REACH = 5.0, 10.0  # Å
+WAVES = 16  # that MXMNet expands a distance in
+HARMONICS = 7  # that MXMNet expands an angle in
+LOCAL_CUTOFF, GLOBAL_CUTOFF = 5.0, 10.0  # Å
 
 
 def _layers(*widths: int, last: bool = False) -> nn.Sequential:
+    """Linear layers with SiLU between them, and with `last` after them too."""
     parts = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.SiLU())]
-    return nn.Sequential(*parts[: None if last else -1])
+    return nn.Sequential(*parts) if last else nn.Sequential(*parts[:-1])
 
 
 class Mpnn(nn.Module):
-    """Gilmer's: messages through a matrix that the edge's attributes set, a GRU, and set2set.
+    """Messages through a matrix that the edge's attributes set, a GRU, and set2set: Gilmer et al., arXiv:1704.01212.
 
-    The matrix is a mix of a few learned ones, which costs a tenth of making it whole for every edge.
+    The matrix is a mix of a few learned ones, which costs a tenth of making it whole for every edge. The arguments are
+    the numbers of attributes of a node, of an edge, and of the whole graph.
     """
 
     def __init__(self, nodes: int, edges: int, whole: int = 0) -> None:
         super().__init__()
         self.whole = whole
-        self.node, self.element = _layers(nodes, WIDTH, WIDTH), nn.Embedding(ELEMENTS, WIDTH)
+        self.node = _layers(nodes, WIDTH, WIDTH)
+        self.element = nn.Embedding(ELEMENTS, WIDTH)
         nn.init.zeros_(self.element.weight)  # so that an element never seen adds no noise
-        self.edge, self.matrices = _layers(edges, WIDTH, RANK), nn.Linear(RANK * WIDTH, WIDTH)
-        self.update, self.pool = nn.GRUCell(WIDTH, WIDTH), Set2Set(WIDTH, 3)
+        self.edge = _layers(edges, WIDTH, RANK)
+        self.matrices = nn.Linear(RANK * WIDTH, WIDTH)
+        self.update = nn.GRUCell(WIDTH, WIDTH)
+        self.pool = Set2Set(WIDTH, 3)
         self.out = _layers(2 * WIDTH + whole, 2 * WIDTH, 1)
 
     def forward(self, batch: GraphData) -> Tensor:
-        state, mix = self.node(batch.x) + self.element(batch.z), self.edge(batch.edge_attr)[..., None]
+        state = self.node(batch.x) + self.element(batch.z)
+        mix = self.edge(batch.edge_attr)[..., None]
         source, target = batch.edge_index
         for _ in range(ROUNDS):
             gathered = scatter_sum((mix * state.index_select(0, source)[:, None]).flatten(1), target, len(state))
@@ -45,9 +56,19 @@ class Mpnn(nn.Module):
         return self.out(torch.cat([self.pool(state, batch.batch), batch.u[:, : self.whole]], 1))[:, 0]
 
 
-def _waves(distances: Tensor, reach: float, count: int = 16) -> Tensor:
-    scaled = (distances / reach).clamp(1e-3, 1)[:, None]
-    return torch.sin(torch.pi * scaled * torch.arange(1, count + 1, device=scaled.device)) * (1 - scaled**2) ** 2
+def _waves(distances: Tensor, cutoff: float) -> Tensor:
+    """(edges, WAVES) sines of the distance, which fade to zero at the cutoff."""
+    scaled = (distances / cutoff).clamp(1e-3, 1)[:, None]
+    return torch.sin(torch.pi * scaled * torch.arange(1, WAVES + 1, device=scaled.device)) * (1 - scaled**2) ** 2
+
+
+@dataclass(frozen=True)
+class _Angles:
+    """Pairs of edges that share an atom, as indices, and the (pairs, HARMONICS) cosines of multiples of their angle."""
+
+    edge: Tensor
+    other: Tensor
+    cosines: Tensor
 
 
 class _Plex(nn.Module):
@@ -55,46 +76,58 @@ class _Plex(nn.Module):
 
     def __init__(self, edges: int) -> None:
         super().__init__()
-        self.far, self.far_filter = _layers(WIDTH, WIDTH, last=True), nn.Linear(16, WIDTH, bias=False)
-        self.across, self.edge = _layers(WIDTH, WIDTH, WIDTH), _layers(2 * WIDTH + edges + 16, WIDTH, last=True)
-        self.two_hop, self.one_hop = _layers(7, WIDTH), _layers(7, WIDTH)
-        self.near_filter = nn.Linear(16, WIDTH)
-        self.back, self.out = _layers(WIDTH, WIDTH, WIDTH), _layers(WIDTH, WIDTH, 1)
+        self.far = _layers(WIDTH, WIDTH, last=True)
+        self.far_filter = nn.Linear(WAVES, WIDTH, bias=False)
+        self.across = _layers(WIDTH, WIDTH, WIDTH)
+        self.edge = _layers(2 * WIDTH + edges + WAVES, WIDTH, last=True)
+        self.two_hop = _layers(HARMONICS, WIDTH)
+        self.one_hop = _layers(HARMONICS, WIDTH)
+        self.near_filter = nn.Linear(WAVES, WIDTH)
+        self.back = _layers(WIDTH, WIDTH, WIDTH)
+        self.out = _layers(WIDTH, WIDTH, 1)
 
-    def forward(self, state: Tensor, far: tuple, near: tuple, hops: list[tuple]) -> tuple[Tensor, Tensor]:
-        (source, target), waves = far
-        heard = scatter_sum(self.far(state).index_select(0, source) * self.far_filter(waves), target, len(state))
-        state = state + self.across(heard / 10)
-        (source, target), waves, attributes = near
-        messages = self.edge(torch.cat([state[source], state[target], attributes, waves], 1))
-        for (other, edge, angles), weigh in zip(hops, (self.two_hop, self.one_hop), strict=True):
-            messages = messages + scatter_sum(messages[other] * weigh(angles), edge, len(messages)) / 3
-        state = state + self.back(scatter_sum(messages * self.near_filter(waves), target, len(state)))
+    def forward(
+        self, state: Tensor, batch: GraphData, pairs: Tensor, far_waves: Tensor, near_waves: Tensor, hops: list[_Angles]
+    ) -> tuple[Tensor, Tensor]:
+        """The nodes' new (nodes, WIDTH) state, and their (nodes,) shares of the output. `pairs` is the global layer."""
+        source, target = pairs
+        far_messages = self.far(state).index_select(0, source) * self.far_filter(far_waves)
+        state = state + self.across(scatter_sum(far_messages, target, len(state)) / 10)
+        source, target = batch.edge_index
+        messages = self.edge(torch.cat([state[source], state[target], batch.edge_attr, near_waves], 1))
+        for angles, weigh in zip(hops, (self.two_hop, self.one_hop), strict=True):
+            passed = messages[angles.other] * weigh(angles.cosines)
+            messages = messages + scatter_sum(passed, angles.edge, len(messages)) / 3
+        state = state + self.back(scatter_sum(messages * self.near_filter(near_waves), target, len(state)))
         return state, self.out(state)[:, 0]
 
 
 class MxmNet(nn.Module):
-    """Zhang, Liu and Xie's multiplex network, with the graph that it is given as the local layer."""
+    """The multiplex network of Zhang, Liu and Xie, doi:10.48550/arXiv.2011.07457, with the graph as its local layer."""
 
     def __init__(self, nodes: int, edges: int) -> None:
         super().__init__()
-        self.node, self.rounds = _layers(nodes, WIDTH, WIDTH), nn.ModuleList(_Plex(edges) for _ in range(3))
+        self.node = _layers(nodes, WIDTH, WIDTH)
+        self.rounds = nn.ModuleList(_Plex(edges) for _ in range(3))
 
     def forward(self, batch: GraphData) -> Tensor:
-        pairs, distances = neighbours(batch.pos, batch.batch, GLOBAL_REACH)
+        pairs, distances = neighbours(batch.pos, batch.batch, GLOBAL_CUTOFF)
         source, target = batch.edge_index
         bonds = batch.pos[target] - batch.pos[source]
-        directions, hops = nn.functional.normalize(bonds), []
-        for joint in (source, target):  # edges that lead into this one, then those that end where it does
-            edge, other = ((joint[:, None] == target) & ((source + target - joint)[:, None] != source)).nonzero().T
+        directions = nn.functional.normalize(bonds)
+        hops = []
+        for joint, far_end in ((source, target), (target, source)):  # edges into this one's start, then into its end
+            edge, other = ((joint[:, None] == target) & (far_end[:, None] != source)).nonzero().T
             angles = (directions[edge] * directions[other]).sum(1).clamp(-1, 1).acos()
-            hops.append((other, edge, torch.cos(angles[:, None] * torch.arange(7, device=angles.device))))
-        far = pairs, _waves(distances, GLOBAL_REACH)
-        near = batch.edge_index, _waves(bonds.norm(dim=1), LOCAL_REACH), batch.edge_attr
-        state, total = self.node(batch.x), batch.x.new_zeros(len(batch.x))
+            cosines = torch.cos(angles[:, None] * torch.arange(HARMONICS, device=angles.device))
+            hops.append(_Angles(edge, other, cosines))
+        far_waves = _waves(distances, GLOBAL_CUTOFF)
+        near_waves = _waves(bonds.norm(dim=1), LOCAL_CUTOFF)
+        state = self.node(batch.x)
+        total = batch.x.new_zeros(len(batch.x))
         for plex in self.rounds:
-            state, part = plex(state, far, near, hops)
-            total = total + part
+            state, share = plex(state, batch, pairs, far_waves, near_waves, hops)
+            total = total + share
         return scatter_sum(total, batch.batch, len(batch.u)) / 10
 
 
@@ -116,7 +149,8 @@ class _Interaction(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.before, self.after = nn.Linear(WIDTH, WIDTH, bias=False), _softplus_layers(WIDTH, WIDTH, WIDTH)
+        self.before = nn.Linear(WIDTH, WIDTH, bias=False)
+        self.after = _softplus_layers(WIDTH, WIDTH, WIDTH)
         self.filter = _softplus_layers(GAUSSIANS, WIDTH, WIDTH)
         nn.init.xavier_uniform_(self.before.weight)
 
@@ -131,12 +165,13 @@ class SchNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.element, self.out = nn.Embedding(ELEMENTS, WIDTH), _softplus_layers(WIDTH, WIDTH // 2, 1)
+        self.element = nn.Embedding(ELEMENTS, WIDTH)
+        self.out = _softplus_layers(WIDTH, WIDTH // 2, 1)
         self.interactions = nn.ModuleList(_Interaction() for _ in range(3))
 
     def forward(self, batch: GraphData) -> Tensor:
-        pairs, distances = neighbours(batch.pos, batch.batch, LOCAL_REACH)
-        scaled = distances[:, None] / LOCAL_REACH
+        pairs, distances = neighbours(batch.pos, batch.batch, LOCAL_CUTOFF)
+        scaled = distances[:, None] / LOCAL_CUTOFF
         gaussians = torch.exp(-0.5 * (scaled * (GAUSSIANS - 1) - torch.arange(GAUSSIANS, device=scaled.device)) ** 2)
         cutoff = (torch.cos(torch.pi * scaled) + 1) / 2
         state = self.element(batch.z)

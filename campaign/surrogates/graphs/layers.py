@@ -18,12 +18,12 @@ def padded(values: Tensor, owner: Tensor) -> tuple[Tensor, Tensor]:
     return dense, real
 
 
-def neighbours(positions: Tensor, owner: Tensor, reach: float) -> tuple[Tensor, Tensor]:
+def neighbours(positions: Tensor, owner: Tensor, cutoff: float) -> tuple[Tensor, Tensor]:
     """The radius graph, (2, edges), and its distances."""
     dense, real = padded(positions, owner)
     apart = torch.cdist(dense, dense, compute_mode="donot_use_mm_for_euclid_dist")
     index = real.flatten().cumsum(0).view_as(real) - 1
-    graph, i, j = ((apart < reach) & (apart > 0) & real[:, None] & real[..., None]).nonzero().T
+    graph, i, j = ((apart < cutoff) & (apart > 0) & real[:, None] & real[..., None]).nonzero().T
     return torch.stack([index[graph, i], index[graph, j]]), apart[graph, i, j]
 
 
@@ -32,11 +32,13 @@ class Set2Set(nn.Module):
 
     def __init__(self, width: int, steps: int) -> None:
         super().__init__()
-        self.steps, self.lstm = steps, nn.LSTMCell(2 * width, width)
+        self.steps = steps
+        self.lstm = nn.LSTMCell(2 * width, width)
 
     def forward(self, state: Tensor, owner: Tensor) -> Tensor:
         memories, real = padded(state, owner)
-        pooled, hidden = state.new_zeros(len(memories), self.lstm.input_size), None
+        pooled = state.new_zeros(len(memories), self.lstm.input_size)
+        hidden = None
         for _ in range(self.steps):
             hidden = self.lstm(pooled, hidden)
             query = hidden[0]

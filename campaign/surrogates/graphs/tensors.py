@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import networkx as nx
 import torch
@@ -39,6 +39,7 @@ class GraphData:
         )
 
     def to(self, device: torch.device | str) -> Self:
+        """A copy on that device."""
         return type(self)(**{name: tensor.to(device) for name, tensor in vars(self).items()})
 
     def __repr__(self) -> str:
@@ -51,7 +52,8 @@ def to_data(graph: nx.Graph) -> GraphData:
 
     `z` holds atomic numbers and `pos` positions in Å. An undirected edge is there both ways.
     """
-    nodes, edges = [graph.nodes[at] for at in range(len(graph))], list(graph.edges.data())
+    nodes = [graph.nodes[index] for index in range(len(graph))]
+    edges = list(graph.edges.data())
     if not graph.is_directed():
         edges += [(j, i, attributes) for i, j, attributes in edges]
     return GraphData(
@@ -65,6 +67,6 @@ def to_data(graph: nx.Graph) -> GraphData:
     )
 
 
-def _table(records: Iterable[Mapping[str, Any]]) -> Tensor:
+def _table(records: Iterable[Mapping[str, float]]) -> Tensor:
     rows = [[record[key] for key in sorted(record.keys() - LABELS)] for record in records]
     return torch.tensor(rows, dtype=torch.float32)

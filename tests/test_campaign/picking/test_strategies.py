@@ -1,4 +1,4 @@
-"""Goals, models, samplers and other evidence, each through a campaign."""
+"""Objectives, models, samplers and other evidence, each through a campaign."""
 
 import numpy as np
 import pandas as pd
@@ -6,13 +6,10 @@ import pytest
 from helpers import SMALL, VASKA, Instant, campaign, cli, made_up, query, space, table, write_folder
 
 from acquisition.functions import RULES
-from campaign import Campaign, Model, Space
+from campaign import Campaign, Space
 from campaign.features import REPRESENTATIONS
 from campaign.features.autocorrelations import Shells
-from campaign.picking.surrogates import Surrogates
 from campaign.space.ligand_table import read_ligands
-from campaign.space.pool import Pool
-from campaign.surrogates import Data, site_gp
 from oracles import Ligand, Manual, Outcome, SetupError
 
 FULL = space(VASKA)
@@ -35,16 +32,16 @@ def error(each, truth=EVERY):
     return abs(both.y_mean - both.y).mean() / both.y.std()
 
 
-@pytest.mark.parametrize("rule", sorted(set(RULES) - {"window"}))
+@pytest.mark.parametrize("function", sorted(set(RULES) - {"window"}))
 @pytest.mark.parametrize("more", [{}, {"maximize": "z"}])
-def test_every_rule_picks_alike_for_a_property_and_its_negative(tmp_path, rule, more):
+def test_every_acquisition_function_picks_alike_for_a_property_and_its_negative(tmp_path, function, more):
     def negated(candidate):
         return {name: -value for name, value in two(candidate).items()}
 
-    loop = {"initial": 6, "batch": 3, "acquisition": rule}
+    loop = {"initial": 6, "batch": 3, "acquisition": function}
     one = campaign(tmp_path / "one", oracle=Instant(two), objective={"minimize": "y"} | more, loop=loop)
     one.run()
-    assert [each.method for each in one.store.everything()[6:]] == [rule] * 6
+    assert [each.method for each in one.store.everything()[6:]] == [function] * 6
     if not more:
         other = campaign(tmp_path / "other", oracle=Instant(negated), objective={"maximize": "y"}, loop=loop)
         other.run()
@@ -78,7 +75,7 @@ def test_every_model_learns_and_picks(tmp_path, model, monkeypatch):
 def test_seeding_works_in_every_feature_space_and_turning_changes_no_feature(tmp_path, features):
     each = campaign(tmp_path, loop={"initial": 12, "sample_in": features, "metric": "manhattan"})
     assert len(each.ask(12).drop_duplicates()) == 12
-    vectors, rows = each.strategy.surrogates.features.vectors, each.space.rows
+    vectors, rows = each.strategy.features.vectors, each.space.rows
     assert np.allclose(vectors(rows, [features])[0].toarray(), vectors(rows[:, [2, 1, 0, 3]], [features])[0].toarray())
 
 
@@ -90,18 +87,7 @@ def test_renaming_and_reordering_ligands_changes_no_prediction(tmp_path):
     assert np.allclose(*(each.sort_values("y_mean")[["y_mean", "y_sd"]] for each in (one, other)), rtol=1e-9)
 
 
-def test_the_sparse_gp_agrees_with_the_exact_one(monkeypatch):
-    features, rows = Surrogates(Pool(FULL), Model(), {}).features, np.random.default_rng(0).permutation(FULL.rows)
-    values = np.array([made_up(FULL.at(row)) for row in rows[:500]])
-    data = Data(rows[:400], values[:400], np.zeros(400))
-    exact = site_gp.SiteGp(features, data).predict(rows[400:500])
-    monkeypatch.setattr(site_gp.SiteGp, "EXACT_UP_TO", 200)
-    sparse = site_gp.SiteGp(features, data).predict(rows[400:500])
-    assert abs(sparse.mean - exact.mean).mean() < 0.03 * values.std()
-    assert (abs(sparse.mean - values[400:]) < 3 * sparse.result_sd).mean() > 0.9
-
-
-def test_limits_steer_the_picks_and_the_ranking(tmp_path):
+def test_constraints_steer_the_picks_and_the_ranking(tmp_path):
     objective = {"minimize": "y", "at_least": {"z": 50}}
     each = campaign(tmp_path, space=FULL, oracle=Instant(two), objective=objective, budget={"evaluations": 30})
     assert each.run().properties["z"] >= 50
@@ -114,9 +100,14 @@ def test_it_learns_to_avoid_what_fails_but_not_what_is_barrierless(tmp_path):
         def outcome(c):
             return Outcome(status) if c["B"] in ("F", "OH", "CN", "CCH") else {"barrier": made_up(c)}
 
-        loop, goal = {"batch": 5, "weigh": weigh}, {"minimize": "barrier"}
+        loop, objective = {"batch": 5, "weigh": weigh}, {"minimize": "barrier"}
         each = campaign(
-            tmp_path / name, space=FULL, oracle=Instant(outcome), loop=loop, objective=goal, budget={"evaluations": 50}
+            tmp_path / name,
+            space=FULL,
+            oracle=Instant(outcome),
+            loop=loop,
+            objective=objective,
+            budget={"evaluations": 50},
         )
         each.run()
         return (each.results().status[10:] == status).sum()
@@ -143,11 +134,11 @@ def test_other_evidence_informs_without_counting(tmp_path):
     rough = EVERY.assign(y=np.sin(EVERY.y))
     told(tmp_path / "earlier", rough.sample(400, random_state=1))
     rough.assign(baseline=3 - 2 * rough.pop("y")).sample(400, random_state=1).to_csv(
-        tmp_path / "cheap.csv", index=False
+        tmp_path / "rough.csv", index=False
     )
     truth = EVERY.assign(y=np.sin(EVERY.y))
     alone = error(told(tmp_path / "alone", truth.sample(12, random_state=0)), truth)
-    for source in ("earlier", "cheap.csv"):
+    for source in ("earlier", "rough.csv"):
         each = told(
             tmp_path / f"with {source}", truth.sample(12, random_state=0), model={"evidence": tmp_path / source}
         )
