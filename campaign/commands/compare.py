@@ -3,11 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from campaign.picking.replay import Replay
 from campaign.picking.strategy import Strategy
 from campaign.settings import Loop, Model
-
-__all__ = ["Replay"]  # Going: import it from `picking.replay`
 
 
 def variants(

@@ -16,8 +16,6 @@ from campaign.store.records import Evaluation
 from oracles.quantities import Quantity
 from oracles.tables.sheets import as_text
 
-__all__ = ["channel_text", "formatted", "remark", "unit"]  # Going: import these from `results.formats`
-
 SHOWN = 15  # rows of a ranking, and running jobs
 IN_DOUBT_SHOWN = 5
 CELLS_SHOWN = 10  # of the best result, in a status

@@ -53,10 +53,6 @@ class Replay:
             raise SetupError(f"a replay needs a table oracle or {FEWEST_KNOWN} results, and there are {count}")
         return cls(strategy, known)
 
-    @property
-    def own(self) -> Strategy:  # Going: use `strategy`
-        return self.strategy
-
     @cached_property
     def top(self) -> set[int]:
         """Indices into `known` of what a search should find: all in the windows, or else the best few."""

@@ -14,8 +14,6 @@ from oracles.quantities import QUANTITIES, Quantity, quantity_of
 
 type Quantities = Mapping[str, Quantity]
 
-BARRIERS = tuple(name for name, quantity in QUANTITIES.items() if quantity.activation)  # Going: read `activation`
-
 
 def barrierless_leads(objective: Objective, quantities: Quantities = QUANTITIES) -> bool:
     """Whether a barrier is minimised, and having none is known to keep every window and constraint.
