@@ -79,7 +79,7 @@ class Campaign:
         self.store = Store(self.folder)
         self.oracle = channels.held(oracle, space, self.store)
         cache = opening.feature_cache(self.store)
-        surrogates = Surrogates(self.pool, self.model, self.store.ligands(), cache, self.oracle.features)
+        surrogates = Surrogates(self.pool, self.model, self.store.ligands(), cache, oracle.features, oracle.quantities)
         in_hours = bool(self.budget.core_hours or self.budget.wall_hours)
         self.strategy = Strategy(surrogates, self.pool, self.oracle, self.objective, self.loop, seed, in_hours)
         self._picker = Picker(self.store, self.strategy, self.budget)

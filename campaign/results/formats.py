@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 
 from campaign.store.records import MIXED
-from oracles.quantities import QUANTITIES, Quantity, quantity_of
+from oracles.quantities import Quantity, quantity_of
 from oracles.task import LOWEST
 
 FORMATS = {"kcal/mol": ".2f", "Å": ".3f"}  # by unit; any other gets four significant digits
 
 
-def unit(name: str, quantities: Mapping[str, Quantity] = QUANTITIES) -> str:
+def unit(name: str, quantities: Mapping[str, Quantity]) -> str:
     """The unit of a property, or nothing. `quantities` are the oracle's declarations, from `Store.quantities`."""
     return quantity_of(name, quantities).unit
 
 
-def formatted(name: str, value: float, quantities: Mapping[str, Quantity] = QUANTITIES) -> str:
+def formatted(name: str, value: float, quantities: Mapping[str, Quantity]) -> str:
     """A value of this property, to as many digits as suit its unit, and without the unit."""
     if abs(value) >= 1000:
         return f"{value:.7g}"

@@ -74,6 +74,3 @@ class Objective(Section):
     def single(self) -> Criterion | None:
         """The objective, if it is one property to minimize or maximize."""
         return self.objectives[0] if len(self.objectives) == 1 and (self.minimize or self.maximize) else None
-
-    # Going: these serve callers that have not yet moved to the names above.
-    goals, limits = objectives, constraints

@@ -133,7 +133,3 @@ class Library(SearchSpace):
         electrons = np.array([sum(structure.numbers) - structure.charge for structure in self.parts])
         multiplicities = np.array([structure.species.multiplicity for structure in self.parts])
         return (electrons + multiplicities)[rows[:, 0]] % 2
-
-    # Going: these serve callers that have not yet moved to `SearchSpace`.
-    of_ligands, metal, table, chelates, sites = False, "", None, (), ("name",)
-    ligands, ligand = parts, part

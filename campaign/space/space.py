@@ -295,7 +295,3 @@ class Space(SearchSpace):
         if self.charges is not None:
             admitted &= np.isin(self.charges_of(rows), self.charges)
         return admitted
-
-    # Going: these serve callers that have not yet moved to `SearchSpace`.
-    of_ligands = True
-    ligand = part
