@@ -42,15 +42,14 @@ class SplitKernel(Kernel):
         self.register_prior("gammas_prior", NormalPrior(LOG_GAMMA, PRIOR_SD), "log_gammas")
 
     def forward(self, x1: Tensor, x2: Tensor, diag: bool = False, **params: object) -> Tensor:
-        # Each part is stretched, so that one distance over all columns is the exponent.
-        stretch = torch.exp(self.log_gammas / self.power).repeat_interleave(self.widths)
-        x1, x2 = x1 * stretch, x2 * stretch
-        if self.power == 2:
-            exponent = self.covar_dist(x1, x2, diag=diag, square_dist=True)
-        elif diag:
-            exponent = (x1 - x2).abs().sum(-1)
-        else:
-            exponent = torch.cdist(x1, x2, p=1)
+        gammas = self.log_gammas.exp().repeat_interleave(self.widths)  # one for each column
+        if diag:
+            exponent = (x1 - x2).abs() ** self.power @ gammas
+        elif self.power == 1:
+            exponent = torch.cdist(x1 * gammas, x2 * gammas, p=1)
+        else:  # multiplied out, since `covar_dist` copies every candidate's columns several times for each pick
+            squares = (x1**2 @ gammas)[..., :, None] + (x2**2 @ gammas)[..., None, :]
+            exponent = (squares - x1 @ (2 * gammas * x2).mT).clamp(min=0)
         return torch.exp(self.log_variance - exponent)
 
     def of_distances(self, distances: Tensor) -> Tensor:
@@ -68,7 +67,7 @@ class SplitGp(SplitModel):
 
     @torch.no_grad()
     def _prior(self, these: NDArray, those: NDArray) -> NDArray:
-        return self._kernel(torch.as_tensor(these), torch.as_tensor(those)).to_dense().numpy()
+        return self._kernel.forward(torch.as_tensor(these), torch.as_tensor(those)).numpy()
 
 
 class _OnDistances(gpytorch.models.ExactGP):
