@@ -52,7 +52,7 @@ def paper() -> None:
 def autocorrelations() -> None:
     """The authors describe the complex with one more H on iridium."""
     theirs = pd.read_csv(reference("published.csv")).set_index("filename").loc[known.frame.file]
-    rows = Surrogates(Pool(known.space), Model(), {}).rows_of(results)
+    rows = Surrogates(Pool(known.space), Model(), {}).index.rows_of(results)
     shells = Shells("Ir", 5, [*known.space.ligands, Ligand("H", "[H-:1]")], 5)
     ours = shells.full(np.c_[rows, np.full(len(rows), -1)]).reshape(len(rows), -1)
     columns = [f"{name}-{depth}_fa" for name in ("chi", "Z", "I", "T", "S") for depth in range(6)]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from campaign import loop
 from campaign.commands import channels, dry_run, opening, telling
 from campaign.config import FILE, read_config
-from campaign.dispatch import backend
+from campaign.dispatch.backends import backend
 from campaign.picking.picker import Picker
 from campaign.picking.predictions import predictions
 from campaign.picking.strategy import Strategy

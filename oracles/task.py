@@ -65,8 +65,7 @@ class Candidate(Mapping[str, str]):
     complex: Molecule
 
     def __getitem__(self, site: str) -> str:
-        names = [ligand.name for ligand in self.complex.ligands]
-        return dict(zip(self.sites, names, strict=True))[site]
+        return dict(zip(self.sites, self.complex.names, strict=True))[site]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.sites)

@@ -165,7 +165,9 @@ class Recorder:
             self.store.reopen(pick.id)
         elif pick.status:
             self.store.reopen_for_other_channels(pick)
-        self.store.add_result(pick.id, lowest, None)
+        retractions = self.store.retractions(pick.id) if pick.failure == "retracted" else []
+        still_retracted = bool(retractions) and retractions[-1].channel == lowest.channel
+        self.store.add_result(pick.id, lowest, None, "retracted" if still_retracted else "chemistry")
 
 
 def _replaces(outcome: Outcome, status: str | None) -> bool:

@@ -3,7 +3,3 @@
 `messages` holds what the two tell each other, `files` where they put it, and `job` what those files say of a worker.
 `local`, `slurm` and `dask` are the backends that start one, and `worker` is the process itself.
 """
-
-from campaign.dispatch.backends import backend
-
-__all__ = ["backend"]

@@ -14,7 +14,7 @@ from campaign.scheduler.faults import Exceptions, Losses
 from campaign.scheduler.launcher import Launcher
 from campaign.scheduler.progress import log_result
 from campaign.scheduler.settling import job_of, settle
-from campaign.scheduler.tasks import known_channels, relatives
+from campaign.scheduler.tasks import known_channels
 from campaign.scheduler.work import Work, begin_attempt, waiting_work, wanted_properties
 from campaign.settings import Dispatch
 from campaign.settings.budget import Budget
@@ -25,8 +25,6 @@ from oracles.task import Oracle, Task
 
 if TYPE_CHECKING:
     from campaign.picking.strategy import Strategy
-
-__all__ = ["Jobs", "relatives"]
 
 
 class Jobs:

@@ -35,6 +35,11 @@ class Complex:
         return [(self.ligands[sites[0]], sites) for sites in site_groups(len(self.ligands), self.chelates)]
 
     @property
+    def names(self) -> tuple[str, ...]:
+        """What a candidate's columns hold: the ligand on each site."""
+        return tuple(ligand.name for ligand in self.ligands)
+
+    @property
     def charge(self) -> int:
         """The metal's oxidation state, plus the formal charges of its ligands."""
         return self.oxidation_state + sum(ligand.charge for ligand, _ in self.parts)

@@ -4,5 +4,5 @@ from oracles.molecules.complex import Complex
 from oracles.molecules.structure import Structure
 
 # A complex is built from its ligands; a structure comes with its coordinates.
-# Both have `key`, `species`, `numbers`, `charge` and `canonical()`.
+# Both have `key`, `names`, `species`, `numbers`, `charge` and `canonical()`.
 type Molecule = Complex | Structure

@@ -60,9 +60,9 @@ class Structure:
         return self.species.charge
 
     @property
-    def ligands(self) -> tuple[Structure]:
-        """Itself, as the one part that a library's candidate is named by."""
-        return (self,)
+    def names(self) -> tuple[str]:
+        """What a candidate's columns hold."""
+        return (self.name,)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Structure) and self.key == other.key

@@ -135,7 +135,7 @@ class _Rows:
 
     def outcome(self, complex_: Molecule, held: str) -> Outcome:
         """With its channels named for the complex as it is turned here."""
-        turn = _turn([ligand.name for ligand in self.complexes[complex_.key].ligands], complex_)
+        turn = _turn(self.complexes[complex_.key].names, complex_)
         channels = {}
         for name, rows in self.by_channel(complex_.key, held, turn).items():
             channels[name] = mean_of([self.table.outcome(row) or NO_VALUE for row in rows], self.wanted)
@@ -171,5 +171,5 @@ def _turn(names: Sequence[str], complex_: Molecule) -> Sequence[int]:
     """The rotation from this order of its ligands to its own."""
     if not isinstance(complex_, Complex):  # a library's structure
         return (0,)
-    kept = [ligand.name.casefold() for ligand in complex_.ligands]
+    kept = [name.casefold() for name in complex_.names]
     return turn_between([name.casefold() for name in names], kept, complex_.geometry.keeping(complex_.chelates))
