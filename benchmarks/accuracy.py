@@ -29,7 +29,7 @@ def measure(name: str, labels: int, splits: int = 5, **model: Any) -> None:
     surrogates, errors, covered, began = Surrogates(Pool(known.space), Model(**model), {}), [], [], time.process_time()
     for split in range(splits):
         mixed = [results[at] for at in np.random.default_rng(split).permutation(len(results))]
-        said = surrogates.model(name, mixed[HELD_OUT:][:labels]).predict(surrogates.rows_of(mixed[:HELD_OUT]))
+        said = surrogates.model(name, mixed[HELD_OUT:][:labels]).predict(surrogates.index.rows_of(mixed[:HELD_OUT]))
         errors.append(abs(said.mean - [each.properties[name] for each in mixed[:HELD_OUT]]))
         covered.append(errors[-1] < 1.645 * said.result_sd)
     figures = f"MAE {np.mean(errors):.3g}, coverage {np.mean(covered):.0%}"

@@ -43,7 +43,9 @@ def error(training: list[Structure], **model: Any) -> float:
         return [Evaluation.imagined({"name": it.name}, Outcome("ok", {"J": float(it.info["coupling"])})) for it in own]
 
     own, test = surrogates(**model), frames("ttta_250K")
-    return abs(own.model("J", results(training)).predict(own.rows_of(results(test))).mean - couplings(test)).mean()
+    return abs(
+        own.model("J", results(training)).predict(own.index.rows_of(results(test))).mean - couplings(test)
+    ).mean()
 
 
 def drawn(count: int, seed: int = 0) -> list[Structure]:

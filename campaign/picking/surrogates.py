@@ -80,7 +80,6 @@ class Surrogates:
         # For what is not a property of this campaign: the site GP, or for structures a GP on their features.
         self._side_surrogate, _ = surrogate_for("gp", () if isinstance(space, Space) else names)
         self._fitted: dict[Hashable, tuple[bytes, Model]] = {}  # by purpose: the data, and the model of them
-        self.rows_of, self.candidate_of = self.index.rows_of, self.index.candidate_of  # Going: use `index`
 
     def under(self, model: ModelSettings) -> Surrogates:
         """Those of the same campaign with other `[model]` settings."""

@@ -54,7 +54,7 @@ def test_the_charge_is_the_complex_s_with_a_chelate_counted_once(tmp_path):
         tmp_path, space=Space("Pt", 2, "square-planar", ligands, ["L", "L", "X", "X"]), budget={"evaluations": 20}
     )
     each.run()
-    charges = [each.strategy.surrogates.candidate_of(pick).complex.charge for pick in each.store.everything()]
+    charges = [each.strategy.index.candidate_of(pick).complex.charge for pick in each.store.everything()]
     assert each.results().charge.tolist() == charges
     assert len(set(charges)) > 4
     assert "channel" not in each.results()
