@@ -66,7 +66,7 @@ def weigh(protocols: Sequence[Protocol]) -> Weighing:
                 ts = search(protocol, weighing.lowest_energy + SEARCH_MARGIN)
             except AboveCeilingError as error:
                 gap = (error.energy - weighing.lowest_energy) / KCAL
-                log.info("%s is out of contention, over %.1f kcal/mol above %s", name, gap, weighing.lowest)
+                log.info("%s is out of contention, about %.1f kcal/mol above %s", name, gap, weighing.lowest)
                 weighing.dropped[name] = error.energy
             except CalculationError as error:
                 log.info("%s: %s", name, error)

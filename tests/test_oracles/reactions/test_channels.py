@@ -160,9 +160,12 @@ def test_a_metal_without_d_electrons_is_refused():
         H2Activation().check(sodium.complex)
 
 
-def test_singlet_cobalt_is_never_a_plain_result(tmp_path):
+def test_a_reactant_of_singlet_cobalt_is_in_doubt(tmp_path):
     cobalt = Space("Co", 1, "square-planar", LIGANDS, ["A", "B", "A", "C"]).find(["PH3", "Cl", "PH3", "CO"])
-    assert "a triplet lies" in H2Activation(rotamers=False, channel="B-C")(Task(cobalt, tmp_path)).reason
+    oracle = H2Activation(rotamers=False, channel="B-C")
+    (protocol,) = oracle._protocols(Task(cobalt, tmp_path), Journal(tmp_path / "journal"))
+    (doubt,) = protocol.reactant().doubts
+    assert doubt.startswith("a triplet lies only")
 
 
 def test_the_estimate_counts_channels_hessians_and_the_level():
