@@ -164,7 +164,7 @@ def test_a_reactant_of_singlet_cobalt_is_in_doubt(tmp_path):
     cobalt = Space("Co", 1, "square-planar", LIGANDS, ["A", "B", "A", "C"]).find(["PH3", "Cl", "PH3", "CO"])
     oracle = H2Activation(rotamers=False, channel="B-C")
     (protocol,) = oracle._protocols(Task(cobalt, tmp_path), Journal(tmp_path / "journal"))
-    (doubt,) = protocol.reactant().doubts
+    (doubt,) = protocol.reactant().caveats
     assert doubt.startswith("a triplet lies only")
 
 
