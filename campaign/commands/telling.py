@@ -62,6 +62,11 @@ def retract(store: Store, space: SearchSpace, names: Sequence[str], why: str, un
         if undo:
             if pick.failure != "retracted" or not store.retractions(pick.id):
                 raise SetupError(f"{pick} does not stand as retracted")
+            if store.retracted_before_widening(pick.id):
+                raise SetupError(
+                    f"{pick.label} was retracted before the campaign was widened, so its numbers are of one channel; "
+                    "`campaign retry` computes it anew, or `campaign tell` takes its lowest"
+                )
             store.restore(pick.id)
         elif pick.failure != "retracted":
             store.retract(pick, why)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from campaign.store.records import MIXED, RETRACTED, UNNAMED, Evaluation, Failure
+from campaign.store.records import CHANNEL, MIXED, RETRACTED, UNNAMED, Evaluation, Failure
 from campaign.store.session import now
 from campaign.store.settings import SettingTables
 from oracles.task import LOWEST, Outcome
@@ -145,6 +145,12 @@ class ResultTables(SettingTables):
         )
         reason = f"{RETRACTED}: {why}" if why else RETRACTED
         self._replace(pick.id, Outcome("failed", reason=reason), "retracted")
+
+    def retracted_before_widening(self, pick: int) -> bool:
+        """Whether the campaign's channel has changed since the pick's last retraction."""
+        changes = self._rows("SELECT changed FROM settings WHERE key = ? ORDER BY id", CHANNEL)[1:]
+        ((retracted,),) = self._rows("SELECT max(retracted) FROM retractions WHERE pick = ?", pick)
+        return any(changed >= retracted for (changed,) in changes)
 
     def restore(self, pick: int) -> None:
         """Undoes the last retraction."""

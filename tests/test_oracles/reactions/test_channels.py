@@ -236,6 +236,16 @@ def test_a_released_campaign_opens_whole_and_goes_on_along_its_axis(released, wi
     assert "the channel was 'B-C', and is now 'lowest'" in cli("run", released, expect=2).stderr
 
 
+def test_a_retraction_from_before_widening_cannot_put_one_channel_among_the_lowest(released):
+    campaign = Campaign.open(released)
+    names = list(campaign.ranked()[0].ligands.values())
+    campaign.retract(*names)
+    campaign.widen()
+    with pytest.raises(SetupError, match="retracted before the campaign was widened"):
+        campaign.retract(*names, undo=True)
+    assert campaign.ranked() == []
+
+
 def test_a_released_campaign_of_both_axes_is_labelled_by_its_structures_and_waits_to_be_widened(released):
     path = released / "jobs/0005-PMe3-OH-PMe3-CO/ts.xyz"
     atoms = ase.io.read(path)
